@@ -1,0 +1,1 @@
+"""Predictions in; tidy tables out. No files and no plots."""

@@ -1,0 +1,1 @@
+"""Loans and an outcome rule in; labelled rows out."""

@@ -1,0 +1,1 @@
+"""Plans: plain values that name training and test rows."""

@@ -1,0 +1,1 @@
+"""Runs a plan: the cache, the workers and their jobs."""

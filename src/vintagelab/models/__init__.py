@@ -1,0 +1,1 @@
+"""The catalogue, and the steps that any model can take."""

@@ -1,0 +1,1 @@
+"""Tables in; figures and one HTML file out. No statistics."""

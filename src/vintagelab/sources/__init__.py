@@ -1,0 +1,1 @@
+"""Files and frames in; loans and their dated histories out."""

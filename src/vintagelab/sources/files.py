@@ -1,0 +1,88 @@
+"""Finds data files, and opens them inside any nest of zips."""
+
+import glob
+import gzip
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
+from typing import IO, cast
+
+from vintagelab.errors import StudyError, suggest
+from vintagelab.sources.limits import MAX_ZIP_DEPTH
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file on disk, or one reached through the zip entries in `inside`."""
+
+    path: Path
+    inside: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return " > ".join([self.path.name, *self.inside])
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.inside[-1] if self.inside else self.path.name).name.lower()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with ExitStack() as stack:
+                stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                for entry in self.inside:
+                    stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(entry))
+                    if entry.lower().endswith(".zip"):
+                        # A zip is read by seeking, and each seek in a compressed stream starts it again.
+                        spool = stack.enter_context(TemporaryFile())
+                        shutil.copyfileobj(stream, spool)
+                        stream = spool
+                if self.file_name.endswith(".gz"):
+                    stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+                yield stream
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+            raise StudyError(f"{self.name}: damaged or cut off ({error}). Fetch it again.") from None
+        except RuntimeError as error:
+            if not self.inside:
+                raise
+            raise StudyError(f"{self.name}: cannot be unzipped here ({error}). Unzip it first.") from None
+
+
+def find_files(written: str, folder: Path, key: str = "data.path") -> list[Path]:
+    """The files that a file, folder or glob names, in a fixed order."""
+    path = folder / Path(written.replace("\\", "/")).expanduser()
+    if any(character in written for character in "\b\t\n\f\r"):
+        raise StudyError(f"{key}: a backslash in {written!r} was read as an escape. Use forward slashes.")
+    pattern = str(Path(glob.escape(str(folder))) / Path(written.replace("\\", "/")).expanduser())
+    matches = [path] if path.exists() else [Path(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+    files = {match for match in matches if match.is_file()}
+    for match in filter(Path.is_dir, matches):
+        found = glob.glob("**", root_dir=match, recursive=True)  # noqa: PTH207 (unlike rglob, follows links)
+        files |= {match / name for name in found if (match / name).is_file() and not _is_litter(name)}
+    if not files:
+        siblings = [sibling.name for sibling in path.parent.glob("*")] if not matches else []
+        hint = suggest(path.name, siblings) if siblings else ""
+        mend = hint if hint.startswith("Did") else "Put the data there, or give its place with --data."
+        raise StudyError(f"{key}: there are no files at {path.resolve()}. {mend}")
+    return sorted({file.parent.resolve() / file.name for file in files})
+
+
+def members(container: Member) -> list[Member]:
+    """The plain files in a zip at any depth, or the file itself if it is no zip."""
+    if not container.file_name.endswith(".zip"):
+        return [container]
+    if len(container.inside) >= MAX_ZIP_DEPTH:
+        raise StudyError(f"{container.name}: zips nest more than {MAX_ZIP_DEPTH} deep. Unzip the outer ones.")
+    with container.open() as stream, zipfile.ZipFile(stream) as archive:
+        names = sorted(name for name in archive.namelist() if not name.endswith("/") and not _is_litter(name))
+    return [found for name in names for found in members(Member(container.path, (*container.inside, name)))]
+
+
+def _is_litter(name: str) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in Path(name).parts)

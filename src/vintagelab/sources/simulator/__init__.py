@@ -1,0 +1,1 @@
+"""A seeded mortgage book, written as raw agency files."""

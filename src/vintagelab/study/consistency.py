@@ -1,0 +1,100 @@
+"""Rules that span several keys of a study. Each yields the key at fault and the mend."""
+
+from collections.abc import Iterator
+
+from vintagelab.errors import suggest
+from vintagelab.study.data import OwnData, PanelData, SimulatedData, TableData
+from vintagelab.study.model import ModelSpec
+from vintagelab.study.schema import Study
+
+_KEYS_OF_KIND = {"column": {"column", "higher_is"}, "ensemble": {"members", "rule"}}
+
+
+def faults(study: Study) -> Iterator[str]:
+    yield from _design_faults(study)
+    yield from _table_faults(study) if isinstance(study.data, TableData) else _monthly_faults(study)
+    for name, spec in study.models.items():
+        yield from (f"models.{name}: {fault}" for fault in _model_faults(spec, study))
+    fitted = any(spec.is_fitted for spec in study.models.values())
+    if fitted and isinstance(study.data, OwnData) and not study.data.features:
+        yield "data.features: list the columns that models may use. A table's others often hold the future."
+
+
+def _design_faults(study: Study) -> Iterator[str]:
+    if not (study.walk_forward or study.holdout or study.learning_curve):
+        yield "the study has no design. Add [walk_forward], [holdout] or [learning_curve]."
+    if study.walk_forward and study.holdout:
+        yield "[walk_forward] and [holdout] each give the study's verdict. Keep one."
+    if study.walk_forward and not study.is_dated:
+        yield "[walk_forward] needs data.date. For a table with no dates, use [holdout]."
+    curve = study.learning_curve
+    if curve and (curve.train or curve.test) and not study.is_dated:
+        yield "learning_curve.train and test are years, so they need data.date. Remove them or add it."
+    for section in ("drift", "refitting"):
+        if getattr(study, section) and not study.walk_forward:
+            yield f"[{section}] follows models through time, so it needs [walk_forward]."
+    for section in ("classification", "costs", "calibration", "segments"):
+        if getattr(study, section) and study.design == "learning_curve":
+            yield f"[{section}] needs [walk_forward] or [holdout] beside [learning_curve]."
+    for name in (study.benchmark, study.curve_benchmark):
+        if name not in study.models:
+            yield f"benchmark: '{name}' is not in [models]. {suggest(name, study.models)}"
+    if study.refitting and 0 in study.refitting.every:
+        yield "refitting.every: remove 0. Never refitting is always tested."
+    if study.calibration and study.calibration.red > study.calibration.amber:
+        yield "calibration.red must be at or below calibration.amber: both are p-values."
+
+
+def _table_faults(study: Study) -> Iterator[str]:
+    data, outcome = study.data, study.outcome
+    assert isinstance(data, TableData)
+    if not outcome.column:
+        yield "outcome.column: name the column that holds the outcome."
+    if data.date and not outcome.horizon_months:
+        yield "outcome.horizon_months: say how many months the outcome covers, since the table has dates."
+    if not data.date and (outcome.date or data.observed_until):
+        yield "outcome.date and data.observed_until need data.date, where each loan's window starts."
+    for key in sorted(outcome.model_fields_set & {"days_past_due", "observe_every_months", "competing"}):
+        yield f"outcome.{key} needs monthly histories. Remove it, or use format = \"panel\"."
+
+
+def _monthly_faults(study: Study) -> Iterator[str]:
+    data, outcome = study.data, study.outcome
+    for key in sorted(outcome.model_fields_set & {"column", "positive", "date", "undated"}):
+        yield f"outcome.{key} is for format = \"table\". Monthly sources use outcome.event."
+    if outcome.event == "cure" and outcome.observe_every_months:
+        yield "outcome.observe_every_months: remove it. A cure study observes each loan as it defaults."
+    if outcome.competing and {outcome.event, outcome.competing} != {"prepayment", "transfer"}:
+        yield "outcome.competing: event and competing must be prepayment and transfer, in either order."
+    has_transfers = (isinstance(data, SimulatedData) and data.transfers) or (
+        isinstance(data, PanelData) and data.exits.transfer
+    )
+    if "transfer" in (outcome.event, outcome.competing) and not has_transfers:
+        yield "outcome: transfers need a panel with data.exits.transfer, or a simulation with data.transfers."
+    if isinstance(data, PanelData):
+        if bool(data.columns.status) == bool(data.columns.days_past_due):
+            yield "data.columns: name either status (months in arrears) or days_past_due."
+        if outcome.event in ("prepayment", "transfer") and not data.columns.exit:
+            yield f"data.columns.exit: name the column that shows a {outcome.event}."
+
+
+def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:
+    given = spec.model_fields_set - {"kind"}
+    special = set().union(*_KEYS_OF_KIND.values())
+    for key in sorted(given - _KEYS_OF_KIND.get(spec.kind or "", given - special)):
+        yield f"'{key}' does not apply to kind '{spec.kind}'. Remove it, or set kind."
+    if spec.kind == "column" and not spec.column:
+        yield "name the column that holds the score, as in column = \"pd\"."
+    if spec.kind == "ensemble" and len(set(spec.members)) < 2:
+        yield "an ensemble needs two or more members."
+    for member in spec.members:
+        if member not in study.models:
+            yield f"member '{member}' is not in [models]. {suggest(member, study.models)}"
+        elif study.models[member].kind == "ensemble":
+            yield f"member '{member}' is itself an ensemble. List its members instead."
+        elif spec.rule == "mean" and not study.models[member].is_probability:
+            yield f"member '{member}' is not a probability, so it can vote but cannot be averaged."
+    if spec.keep_segment and bool(spec.keep_segment.values) == bool(spec.keep_segment.between):
+        yield "keep_segment needs either values or between."
+    if spec.inputs == "frame" and spec.resample in ("smote", "both"):
+        yield "SMOTE needs numbers. Remove inputs = \"frame\", or under-sample."
