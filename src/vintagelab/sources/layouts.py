@@ -143,7 +143,9 @@ LAYOUTS = {
         "fannie",
         min_width=14,
         signature={1: r"\w*\d\w*", 2: r"\d\d?/\d\d?/\d{4}"},
-        month_fields=_numbered("loan_id month - current_rate current_balance - - - - - status - exit exit_month"),
+        month_fields=_numbered(
+            "loan_id month - current_rate current_balance - - - - - status - exit exit_month"
+        ),
         spellings=_FANNIE_SPELLINGS,
     ),
 }

@@ -55,13 +55,13 @@ def _table_faults(study: Study) -> Iterator[str]:
     if not data.date and (outcome.date or data.observed_until):
         yield "outcome.date and data.observed_until need data.date, where each loan's window starts."
     for key in sorted(outcome.model_fields_set & {"days_past_due", "observe_every_months", "competing"}):
-        yield f"outcome.{key} needs monthly histories. Remove it, or use format = \"panel\"."
+        yield f'outcome.{key} needs monthly histories. Remove it, or use format = "panel".'
 
 
 def _monthly_faults(study: Study) -> Iterator[str]:
     data, outcome = study.data, study.outcome
     for key in sorted(outcome.model_fields_set & {"column", "positive", "date", "undated"}):
-        yield f"outcome.{key} is for format = \"table\". Monthly sources use outcome.event."
+        yield f'outcome.{key} is for format = "table". Monthly sources use outcome.event.'
     if outcome.event == "cure" and outcome.observe_every_months:
         yield "outcome.observe_every_months: remove it. A cure study observes each loan as it defaults."
     if outcome.competing and {outcome.event, outcome.competing} != {"prepayment", "transfer"}:
@@ -84,7 +84,7 @@ def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:
     for key in sorted(given - _KEYS_OF_KIND.get(spec.kind or "", given - special)):
         yield f"'{key}' does not apply to kind '{spec.kind}'. Remove it, or set kind."
     if spec.kind == "column" and not spec.column:
-        yield "name the column that holds the score, as in column = \"pd\"."
+        yield 'name the column that holds the score, as in column = "pd".'
     if spec.kind == "ensemble" and len(set(spec.members)) < 2:
         yield "an ensemble needs two or more members."
     for member in spec.members:
@@ -97,4 +97,4 @@ def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:
     if spec.keep_segment and bool(spec.keep_segment.values) == bool(spec.keep_segment.between):
         yield "keep_segment needs either values or between."
     if spec.inputs == "frame" and spec.resample in ("smote", "both"):
-        yield "SMOTE needs numbers. Remove inputs = \"frame\", or under-sample."
+        yield 'SMOTE needs numbers. Remove inputs = "frame", or under-sample.'

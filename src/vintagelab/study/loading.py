@@ -45,9 +45,10 @@ def parse_study(document: Mapping[str, Any], name: str) -> Study:
     try:
         study = Study.model_validate(document)
     except ValidationError as error:
-        raise StudyError(f"{name}: {_describe(error)}") from None
+        raise StudyError(f"{name}: {describe_fault(error)}") from None
     models = {
-        model: spec.model_copy(update={"kind": _kind(spec.kind or model)}) for model, spec in study.models.items()
+        model: spec.model_copy(update={"kind": _kind(spec.kind or model)})
+        for model, spec in study.models.items()
     }
     study = study.model_copy(update={"models": models})
     if fault := next(faults(study), None):
@@ -60,7 +61,7 @@ def _kind(written: str) -> str:
     return written if is_import_path else written.strip().lower()
 
 
-def _describe(error: ValidationError) -> str:
+def describe_fault(error: ValidationError) -> str:
     first = error.errors()[0]
     # pydantic's locations also name the branches of unions, which the user never wrote.
     keys = [key for key in first["loc"] if isinstance(key, str) and key not in FORMATS]
@@ -70,7 +71,7 @@ def _describe(error: ValidationError) -> str:
     if first["type"] == "value_error":
         message = first["msg"].removeprefix("Value error, ")
     elif first["type"] == "string_pattern_mismatch":
-        message = f"write a month as \"2014-01\", not {first['input']!r}."
+        message = f'write a month as "2014-01", not {first["input"]!r}.'
     elif first["type"] == "model_type":
         message = f"write a section or {{ key = value }}, not {first['input']!r}."
     else:

@@ -62,7 +62,11 @@ def draw_loans(year: int, numbers: np.ndarray, risk: str, rng: np.random.Generat
 
 def _proneness(risk: str) -> pl.Expr:
     """The loan's own part of the log-odds that it misses a payment."""
-    score, cltv, dti = (730 - pl.col("credit_score")) / 50, (pl.col("cltv") - 72) / 16, (pl.col("dti") - 35) / 11
+    score, cltv, dti = (
+        (730 - pl.col("credit_score")) / 50,
+        (pl.col("cltv") - 72) / 16,
+        (pl.col("dti") - 35) / 11,
+    )
     linear = (
         0.6 * score
         + 0.15 * cltv

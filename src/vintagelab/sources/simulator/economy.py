@@ -39,7 +39,9 @@ STATES = (
 ).split()
 STATE_SHARES = 1 / (np.arange(len(STATES)) + 4.0)
 STATE_SHARES /= STATE_SHARES.sum()
-BUBBLE = np.array([{"CA": 1.9, "FL": 2.0, "AZ": 2.1, "NV": 2.3, "MI": 1.2}.get(state, 0.7) for state in STATES])
+BUBBLE = np.array(
+    [{"CA": 1.9, "FL": 2.0, "AZ": 2.1, "NV": 2.3, "MI": 1.2}.get(state, 0.7) for state in STATES]
+)
 """How strongly each state's prices follow the national boom and bust."""
 
 SELLERS = [f"SIMULATED LENDER {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWX"]
@@ -59,7 +61,9 @@ def market_rate(month: np.ndarray | int) -> np.ndarray:
 
 
 def log_house_price(month: np.ndarray | int) -> np.ndarray:
-    return np.interp(month / 12, [2000, 2004, 2006.5, 2009, 2012, 2016, 2031], [0, 0.25, 0.47, 0.27, 0.17, 0.4, 1])
+    return np.interp(
+        month / 12, [2000, 2004, 2006.5, 2009, 2012, 2016, 2031], [0, 0.25, 0.47, 0.27, 0.17, 0.4, 1]
+    )
 
 
 def stress(month: int) -> float:

@@ -51,7 +51,10 @@ PANEL = PanelData(
         first_payment="first_payment",
     ),
     exits=PanelExits(
-        default=("short sale", "repossessed"), prepayment=("redeemed",), transfer=("transfer",), other=("sold",)
+        default=("short sale", "repossessed"),
+        prepayment=("redeemed",),
+        transfer=("transfer",),
+        other=("sold",),
     ),
 )
 """How to read what the `panel` format writes."""
@@ -65,7 +68,9 @@ def loan_id(form: str) -> pl.Expr:
     serial = (pl.col("number") // 4 + 1).cast(pl.String)
     if form in FREDDIE_RELEASES and not FREDDIE_RELEASES[form].long_ids:
         return pl.format("F1{}Q{}{}", year, quarter, serial.str.zfill(6))
-    return pl.format("1{}0{}{}" if form.startswith("fannie") else "F{}Q{}{}", year, quarter, serial.str.zfill(7))
+    return pl.format(
+        "1{}0{}{}" if form.startswith("fannie") else "F{}Q{}{}", year, quarter, serial.str.zfill(7)
+    )
 
 
 def spell_out(form: str, year: int, loans: pl.DataFrame, months: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -149,7 +154,9 @@ def _panel(year: int, loans: pl.DataFrame, months: pl.DataFrame) -> dict:
         return pl.date(pl.col(name) // 12, pl.col(name) % 12 + 1, 1).alias(name)
 
     return {
-        f"loans_{year}.csv": loans.select("loan_id", date("originated"), date("first_payment"), *STANDARD_FEATURES),
+        f"loans_{year}.csv": loans.select(
+            "loan_id", date("originated"), date("first_payment"), *STANDARD_FEATURES
+        ),
         f"panel_{year}.csv": months.select(
             "loan_id",
             date("month"),

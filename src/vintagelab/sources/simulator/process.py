@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-
 from vintagelab.sources.simulator import economy
 from vintagelab.study.data import Book
 
@@ -65,7 +64,9 @@ def _arrays(loans: pl.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def draw_histories(loans: pl.DataFrame, last_month: int, book: Book, rng: np.random.Generator) -> pl.DataFrame:
+def draw_histories(
+    loans: pl.DataFrame, last_month: int, book: Book, rng: np.random.Generator
+) -> pl.DataFrame:
     """Monthly rows (`row` of the loan, `month`, `status`, `exit`), by loan and month."""
     n = len(loans)
     loan = _arrays(loans) | {"row": np.arange(n), "status": np.zeros(n, np.int16)}

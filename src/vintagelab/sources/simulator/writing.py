@@ -26,7 +26,9 @@ def vintage_years(book: Book, form: str) -> range:
     if not set(book.years) <= set(economy.VINTAGES):
         raise StudyError("years: the simulator covers the vintages 2000 to 2013. Choose years among them.")
     if book.until <= book.years[1]:
-        raise StudyError(f"until: histories must run past the last vintage. Use {book.years[1] + 1} or later.")
+        raise StudyError(
+            f"until: histories must run past the last vintage. Use {book.years[1] + 1} or later."
+        )
     if book.transfers and form != "panel":
         raise StudyError("Agency files have no code for a transfer. Write a book with transfers as a panel.")
     return range(book.years[0], book.years[1] + 1)
@@ -47,7 +49,9 @@ def write_vintage(folder: Path, year: int, book: Book, seed: int, form: str) -> 
                 if name not in files:
                     files[name] = stack.enter_context((folder / name).open("wb"))
                 is_panel = form == "panel"
-                rows.write_csv(files[name], separator="," if is_panel else "|", include_header=is_panel and not first)
+                rows.write_csv(
+                    files[name], separator="," if is_panel else "|", include_header=is_panel and not first
+                )
             if not book.defaulted_only:
                 risks.append(loans.select("loan_id", true_risk=pl.Series(true_risk(loans, book))))
     if risks:

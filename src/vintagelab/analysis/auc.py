@@ -1,0 +1,97 @@
+"""AUC, its paired bootstrap, and DeLong's covariance."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy import sparse
+
+MIN_EVENTS_FOR_INTERVAL = 10
+"""With fewer of either class, a 95% interval covers far less often than that."""
+Z95 = 1.959963984540054
+_WEIGHTS_AT_ONCE = 4_000_000
+
+
+def auc(outcome: np.ndarray, score: np.ndarray) -> float:
+    """The chance that an event outscores a non-event, a tie counting half.
+
+    >>> auc(np.array([0, 0, 1, 1]), np.array([0.1, 0.4, 0.4, 0.8]))
+    0.875
+    """
+    # A sum of whole numbers, so that equal AUCs come out exactly equal and share a rank.
+    goods, bads = np.sort(score[outcome == 0]), score[outcome == 1]
+    return float(_doubled_ranks(goods, bads).sum() / (2 * len(goods) * len(bads)))
+
+
+def _doubled_ranks(ordered: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Twice the number of `ordered` below each score, plus the number equal to it."""
+    return np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+
+
+def placements(outcome: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """For each row, the share of the other class against which it is ranked rightly."""
+    bad = outcome == 1
+    goods, bads = np.sort(score[~bad]), np.sort(score[bad])
+    shares = np.empty(len(score))
+    shares[bad] = _doubled_ranks(goods, score[bad]) / (2 * len(goods))
+    shares[~bad] = 1 - _doubled_ranks(bads, score[~bad]) / (2 * len(bads))
+    return shares
+
+
+def delong_covariance(outcome: np.ndarray, scores: list[np.ndarray], groups: np.ndarray) -> np.ndarray:
+    """The covariance of several scores' AUCs (DeLong et al. 1988), with rows summed within loans.
+
+    It needs two rows of each class.
+    """
+    size = np.where(outcome == 1, outcome.sum(), len(outcome) - outcome.sum()).astype(float)
+    deviations = []
+    for score in scores:
+        shares = placements(outcome, score)
+        deviations.append(
+            np.bincount(groups, (shares - shares[outcome == 1].mean()) / np.sqrt(size * (size - 1)))
+        )
+    return np.einsum("ar,br->ab", deviations, deviations)
+
+
+def bootstrap_weights(
+    outcome: np.ndarray, groups: np.ndarray, draws: int, seed: list[int]
+) -> Iterator[np.ndarray]:
+    """Blocks of draws: how often each row is drawn. Whole loans are drawn, stratified by having an event."""
+    has_event = np.bincount(groups, outcome) > 0
+    strata = [stratum for stratum in (np.flatnonzero(has_event), np.flatnonzero(~has_event)) if len(stratum)]
+    place = np.argsort(np.concatenate(strata))[groups]
+    rng, at_once = np.random.default_rng(seed), max(1, _WEIGHTS_AT_ONCE // len(outcome))
+    for first in range(0, draws, at_once):
+        counts = np.empty((min(at_once, draws - first), len(has_event)), np.uint8)
+        for draw in counts:
+            np.concatenate(
+                [np.bincount(rng.integers(len(s), size=len(s)), minlength=len(s)) for s in strata],
+                out=draw,
+                casting="unsafe",
+            )
+        yield counts.T[place].astype(np.float32)
+
+
+def bootstrap_aucs(
+    outcome: np.ndarray, scores: Mapping[str, np.ndarray], weights: Iterator[np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Each score's AUC in each draw. All that matters of a row is where it falls among the events' scores."""
+    tallies = {}
+    for name, score in scores.items():
+        levels = np.unique(score[outcome == 1])
+        below = np.searchsorted(levels, score)
+        # Bins alternate: between two event scores, then equal to one. The events' own bins come after.
+        bins = np.where(
+            outcome == 1, 2 * len(levels) + 1 + below, 2 * below + (levels.take(below, mode="clip") == score)
+        )
+        shape = (3 * len(levels) + 1, len(score))
+        tallies[name] = sparse.csc_array(
+            (np.ones(len(score), np.float32), bins, np.arange(len(score) + 1)), shape=shape
+        )
+    aucs: dict[str, list[np.ndarray]] = {name: [] for name in scores}
+    for block in weights:
+        for name, tally in tallies.items():
+            goods, bads = np.split((tally @ block).astype(float), [2 * (tally.shape[0] // 3) + 1])
+            beaten = goods.cumsum(axis=0)[1::2] - goods[1::2] / 2
+            with np.errstate(invalid="ignore"):  # a draw of a few many-rowed loans may hold no non-event
+                aucs[name].append((bads * beaten).sum(axis=0) / (bads.sum(axis=0) * goods.sum(axis=0)))
+    return {name: np.concatenate(parts) for name, parts in aucs.items()}

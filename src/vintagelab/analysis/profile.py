@@ -1,0 +1,94 @@
+"""Describes the data: where every row went, the rate in each period, and the features."""
+
+import polars as pl
+
+from vintagelab import months
+from vintagelab.analysis.scored import table
+from vintagelab.designs.census import Census
+from vintagelab.designs.plan import Split
+
+
+def compute_periods(census: Census, period: str) -> pl.DataFrame:
+    rows = pl.col("rows").cast(pl.Int64)
+    return (
+        census.counts.drop_nulls("month")
+        .group_by(period=months.period_name(pl.col("month"), period))
+        .agg(
+            loans=rows.filter(pl.col("outcome").is_not_null()).sum(),
+            events=rows.filter(pl.col("outcome") == 1).sum(),
+            unlabelled=rows.filter(pl.col("outcome").is_null()).sum(),
+        )
+        .with_columns(rate=(pl.col("events") / pl.col("loans")).fill_nan(None))
+        .sort("period")
+    )
+
+
+def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
+    """Every row read, under exactly one heading."""
+    year = (pl.col("month") // 12).fill_null(0)
+    tested = {year for split in splits for test in split.tests for year in test.rows.years}
+    latest: dict[int, int] = {}
+    for split in splits:
+        for trained in split.training.years:
+            latest[trained] = max(latest.get(trained, 0), split.training.as_of or 10**6)
+    in_time = (pl.col("known") <= year.replace_strict(latest, default=0)).fill_null(True)
+    fate = (
+        pl.when(pl.col("excluded").is_not_null())
+        .then("no label: " + pl.col("excluded"))
+        .when(year.is_in(tested) | (year.is_in(set(latest)) & in_time))
+        .then(pl.lit("used"))
+        .when(year.is_in(set(latest)))
+        .then(pl.lit("labelled, but not yet known when its vintage was fitted"))
+        .otherwise(pl.lit("labelled, but in a year that the design does not use"))
+    )
+    rows = pl.col("rows").cast(pl.Int64)
+    counted = census.counts.group_by(fate=fate).agg(loans=rows.sum(), events=(rows * pl.col("outcome")).sum())
+    return counted.sort(pl.col("fate") != "used", "fate")
+
+
+def compute_windows(census: Census, splits: list[Split]) -> pl.DataFrame:
+    """A row for each training set: its years, its size, and the years that it forecasts."""
+    rows = []
+    for split in splits:
+        loans, events, left_out = census.tally(split.training)
+        years, as_of = split.training.years, split.training.as_of
+        tests = [test for test in split.tests if test.is_main] or split.tests
+        tallies = [census.tally(test.rows) for test in tests]
+        rows.append(
+            {"design": split.design, "train": split.train, "window": split.window, "size": split.size}
+            | {
+                "first_year": years[0] or None,
+                "last_year": years[-1] or None,
+                "as_of": as_of and months.to_text(as_of),
+            }
+            | {"loans": loans, "events": events, "left_out": left_out}
+            | {"tests": " ".join(test.period or str(test.rows.years[0]) for test in tests)}
+            | {
+                "test_loans": sum(tally[0] for tally in tallies),
+                "test_events": sum(tally[1] for tally in tallies),
+            }
+        )
+    return table(rows)
+
+
+def describe_features(x: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Missing shares, and Spearman's correlation between numbers, with gaps set to the median."""
+    features = table(
+        {"feature": column.name, "kind": "number" if column.dtype.is_numeric() else "category"}
+        | {"missing_share": column.null_count() / len(x), "distinct_values": column.drop_nulls().n_unique()}
+        for column in x
+    )
+    varying = [
+        column.fill_null(column.median())
+        for column in x
+        if column.dtype.is_numeric() and column.drop_nulls().n_unique() > 1
+    ]
+    if len(varying) < 2:
+        return {"features": features}
+    matrix = pl.DataFrame([column.rank() for column in varying]).corr().to_numpy()
+    correlations = table(
+        {"feature_a": a.name, "feature_b": b.name, "correlation": matrix[i, j]}
+        for i, a in enumerate(varying)
+        for j, b in enumerate(varying)
+    )
+    return {"features": features, "correlations": correlations}

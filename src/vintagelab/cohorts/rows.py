@@ -1,0 +1,52 @@
+"""The labelled row, which every source yields and every design selects from.
+
+| column | meaning |
+|---|---|
+| `loan_id` | repeats where a loan is observed more than once |
+| `month` | dates the row: origination, default or observation; null in a table with no dates |
+| `outcome` | 1, 0, or null where there is no label |
+| `competing` | the same for the competing exit, if the study has one |
+| `excluded` | why there is no label |
+| `known` | the first month in which the row could be labelled |
+| `event_known` | the month its event was reported, which a back-dated exit puts after `known` |
+| `x` | a struct of the user's columns |
+"""
+
+import polars as pl
+
+ROW_SCHEMA = {
+    "loan_id": pl.String,
+    "month": pl.Int32,
+    "outcome": pl.Int8,
+    "competing": pl.Int8,
+    "excluded": pl.String,
+    "known": pl.Int32,
+    "event_known": pl.Int32,
+}
+UNDATED = 0
+"""The year under which rows with no date are kept."""
+IMMATURE = "window runs past the end of the data"
+
+
+def as_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    """The standard columns, with no label wherever there is a reason for exclusion."""
+    absent = [pl.lit(None).alias(name) for name in ROW_SCHEMA if name not in frame.columns]
+    labels = [pl.when(pl.col("excluded").is_null()).then(name) for name in ("outcome", "competing", "known")]
+    rows = frame.with_columns(absent).cast(ROW_SCHEMA).with_columns(labels)  # type: ignore[arg-type]
+    return rows.select(*ROW_SCHEMA, *(["x"] if "x" in frame.columns else []))
+
+
+def first_reason(*cases: tuple[pl.Expr, str]) -> pl.Expr:
+    return pl.coalesce(pl.when(condition).then(pl.lit(reason)) for condition, reason in cases)
+
+
+def columns_of(rows: pl.DataFrame, names: tuple[str, ...] | list[str]) -> pl.DataFrame:
+    """The user's columns. They are taken by name, since polars reads some names as patterns."""
+    return pl.DataFrame([rows["x"].struct.field(name) for name in names])
+
+
+def outcome_as_of(month: int | None) -> pl.Expr:
+    """The label that could have been given in that month."""
+    if month is None:
+        return pl.col("outcome")
+    return pl.when(pl.col("event_known") > month).then(0).otherwise("outcome").cast(pl.Int8).alias("outcome")

@@ -1,0 +1,186 @@
+"""Labels a lender's table, one row for each loan."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from vintagelab import months
+from vintagelab.cohorts.rows import IMMATURE, as_rows, first_reason
+from vintagelab.errors import StudyError, suggest
+from vintagelab.sources.columns import ColumnReader, as_labels, read_whole
+from vintagelab.sources.dates import date_span
+from vintagelab.sources.notes import Note, warning
+from vintagelab.sources.request import Request
+from vintagelab.sources.tables import open_tables
+from vintagelab.study.data import Outcome, TableData
+
+YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
+REPAID = r"paid|p ?i ?f\b|closed|settled|matured|redeemed|completed"
+_MAX_LABELS = 50
+
+
+@dataclass(frozen=True)
+class LabelledTable:
+    rows: pl.DataFrame
+    notes: list[Note]
+    date_span: int
+    """The months that one of the table's dates stands for."""
+
+
+def label_table(paths: Sequence[Path], data: TableData, rule: Outcome, request: Request) -> LabelledTable:
+    named = {
+        data.id: "data.id",
+        data.date: "data.date",
+        rule.column: "outcome.column",
+        rule.date: "outcome.date",
+    }
+    keys = {name: key for name, key in named.items() if name} | {
+        name: request.key_of(name) for name in request.columns
+    }
+    cells, reader = read_whole(open_tables(paths, data), keys, data)
+    labels = as_labels(cells[str(rule.column)])
+    is_event = labels.is_in(_positive_labels(labels, rule, reader))
+    month = reader.months(cells[data.date]) if data.date else None
+    numbered = pl.int_range(1, len(cells) + 1, eager=True).cast(pl.String)
+    rows = pl.select(
+        loan_id=cells[data.id].fill_null("row " + numbered) if data.id else numbered,
+        month=pl.lit(month, pl.Int32),
+        outcome=is_event,
+        excluded=first_reason(
+            (
+                pl.lit(cells.to_struct().is_first_distinct().not_()) & pl.lit(bool(data.id)),
+                "repeats an earlier row",
+            ),
+            (pl.lit(labels).is_null(), "no outcome"),
+        ),
+        x=reader.typed(cells, request.columns, request.numeric, month),
+    )
+    event_month = None
+    if rule.date:
+        event_month = reader.months(cells[rule.date].set(~is_event.fill_null(False), None))
+        _check_undated(is_event & event_month.is_null(), rule, reader.place(cells[rule.date]))
+    if data.date:
+        rows = _apply_window(rows, event_month, data, rule)
+    notes = [
+        *reader.notes,
+        *_assumptions(data, rule),
+        *_resolved_only(rows, labels, is_event, event_month, data),
+    ]
+    if rows.filter(pl.col("excluded").is_null())["loan_id"].is_duplicated().any():
+        text = f"Some values of '{data.id}' are on several rows. Each id's rows stay together in every split."
+        notes.append(warning("repeated ids", text))
+    # Row numbers change when a file is sorted, so the order comes from the values instead.
+    order = [pl.col("x").struct[at] for at in range(len(request.features))]
+    rows = as_rows(rows).sort(
+        "month", *(["loan_id"] if data.id else []), *order, "outcome", "x", maintain_order=True
+    )
+    return LabelledTable(rows, notes, date_span(cells[data.date].head(1_000)) if data.date else 1)
+
+
+def _positive_labels(labels: pl.Series, rule: Outcome, reader: ColumnReader) -> list[str]:
+    found, place = labels.drop_nulls().unique().sort().to_list(), reader.place(labels)
+    if len(found) > _MAX_LABELS:
+        raise StudyError(
+            f"{place}: {len(found):,} different values, so it is no outcome. Check outcome.column."
+        )
+    if not rule.positive:
+        if not set(found) <= YES | NO:
+            raise StudyError(
+                f"{place}: list the events in outcome.positive. The values are: {', '.join(found)}."
+            )
+        return list(YES)
+    positive = as_labels(pl.Series(rule.positive)).drop_nulls().to_list()
+    if set(found) <= YES | NO:
+        positive += [label for side in (YES, NO) if side & set(positive) for label in side & set(found)]
+    others = [label for label in found if label not in positive]
+    for label in sorted(set(positive) - set(found)):
+        hint = suggest(label, others)
+        if len(others) == len(found):
+            raise StudyError(f"outcome.positive: {place} never holds '{label}'. {hint}")
+        if hint.startswith("Did"):
+            reader.notes.append(warning("labels", f"No loan has the outcome '{label}'. {hint}"))
+    for other in others:
+        resembles = any(label in other or label.startswith(other) for label in positive if len(label) > 3)
+        if resembles and not re.match(r"(no|not|non|never)\b", other):
+            count = (labels == other).sum()
+            text = f"The outcome '{other}' ({count:,} rows) counts as no event. If it is one, add it to outcome.positive."
+            reader.notes.append(warning("labels", text))
+    reader.notes.append(Note("labels", f"These outcomes count as no event: {'; '.join(others)}."))
+    return positive
+
+
+def _check_undated(undated: pl.Series, rule: Outcome, place: str) -> None:
+    if undated.any() and rule.undated == "refuse":
+        raise StudyError(
+            f"{place}: {undated.sum():,} events have no date, the first in data row {undated.arg_true()[0] + 1:,}. "
+            'Set outcome.undated to "exclude" or "at_start".'
+        )
+
+
+def _apply_window(
+    rows: pl.DataFrame, event_month: pl.Series | None, data: TableData, rule: Outcome
+) -> pl.DataFrame:
+    shuts = pl.col("month") + rule.horizon - 1
+    known = shuts + rule.reporting_lag_months
+    reasons = [(pl.col("month").is_null(), "no origination date")]
+    if data.observed_until:
+        reasons.append((known > months.from_text(data.observed_until), IMMATURE))
+    outcome = pl.col("outcome")
+    if event_month is not None:
+        when = (
+            pl.lit(event_month).fill_null(pl.col("month"))
+            if rule.undated == "at_start"
+            else pl.lit(event_month)
+        )
+        reasons.append((outcome & when.is_null(), "event has no date"))
+        reasons.append((outcome & (when < pl.col("month")), "event dated before the loan"))
+        outcome = outcome & (when <= shuts)
+    return rows.with_columns(
+        outcome=outcome, known=known, excluded=pl.coalesce("excluded", first_reason(*reasons))
+    )
+
+
+def _assumptions(data: TableData, rule: Outcome) -> list[Note]:
+    notes = []
+    if data.date and not rule.date:
+        text = (
+            f"The outcome has no date, so it is assumed to describe each loan's first {rule.horizon} months. "
+            "If it covers the loan's whole life, it carries the future into training: set outcome.date."
+        )
+        notes.append(warning("horizon assumed", text))
+    if data.date and not data.observed_until:
+        text = (
+            "Every label is taken as mature, because data.observed_until is not set. "
+            "Loans younger than the horizon would make the latest periods look too safe."
+        )
+        notes.append(warning("maturity assumed", text))
+    return notes
+
+
+def _resolved_only(
+    rows: pl.DataFrame, labels: pl.Series, is_event: pl.Series, event_month: pl.Series | None, data: TableData
+) -> list[Note]:
+    """A sample of closed loans lacks the recent good ones, which are still being repaid."""
+    dated = rows.select("month").with_columns(is_event.alias("event")).drop_nulls()
+    if len(dated) < 200:
+        return []
+    all_repaid = labels.filter(~is_event).str.contains(REPAID).all()
+    early, late, last = (dated["month"].quantile(share, "nearest") or 0 for share in (0.5, 0.85, 0.995))
+    ends = months.from_text(data.observed_until) if data.observed_until else None
+    if ends is None and event_month is not None:
+        ends = event_month.max()  # type: ignore[assignment]
+    too_young_to_be_closed = ends is not None and ends - last < 36
+    recent, older = dated.filter(pl.col("month") > late), dated.filter(pl.col("month") <= early)
+    rates = [part.select(pl.col("event").mean()).item() or 0 for part in (recent, older)]
+    mostly_events = rates[0] > 0.4 and rates[0] > 1.5 * rates[1]
+    if not (all_repaid and (too_young_to_be_closed or mostly_events)):
+        return []
+    text = (
+        "The sample seems to hold resolved loans only: none is still being repaid, and the event rate is "
+        f"{rates[0]:.0%} in the newest loans and {rates[1]:.0%} in the older half. Good loans take longer to "
+        "resolve, so rates and AUCs may be biased. Add the open loans."
+    )
+    return [warning("resolved only", text)]

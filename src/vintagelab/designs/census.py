@@ -1,0 +1,49 @@
+"""What a design needs to know of the data before any row is loaded."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from vintagelab.cohorts.rows import IMMATURE, UNDATED, outcome_as_of
+from vintagelab.designs.plan import Selection
+
+
+def count_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    late_event = pl.when(pl.col("event_known") > pl.col("known")).then("event_known")
+    return rows.group_by("month", "known", "outcome", "excluded", event_known=late_event).len("rows")
+
+
+@dataclass(frozen=True)
+class Census:
+    counts: pl.DataFrame
+    """`count_rows` over every row."""
+
+    def by_year(self, condition: pl.Expr) -> dict[int, int]:
+        year = (pl.col("month") // 12).fill_null(UNDATED).alias("year")
+        return dict(self.counts.filter(condition).group_by(year).agg(pl.sum("rows")).sort("year").iter_rows())
+
+    @property
+    def labelled(self) -> dict[int, int]:
+        return self.by_year(pl.col("outcome").is_not_null())
+
+    @property
+    def immature(self) -> dict[int, int]:
+        return self.by_year(pl.col("excluded") == IMMATURE)
+
+    def tally(self, selection: Selection) -> tuple[int, int, int]:
+        """Rows, events, and labelled rows left out because their window was still open.
+
+        For a random part of the data, the counts are those expected.
+        """
+        year = (pl.col("month") // 12).fill_null(UNDATED)
+        labelled = self.counts.filter(year.is_in(selection.years), pl.col("outcome").is_not_null())
+        known = labelled if selection.as_of is None else labelled.filter(pl.col("known") <= selection.as_of)
+        rows, events = known.select(
+            pl.sum("rows"), events=(pl.col("rows") * outcome_as_of(selection.as_of)).sum()
+        ).row(0)
+        share = 1.0
+        if held := selection.held_out:
+            share = held.share if held.is_test else 1 - held.share
+        if selection.sample and rows:
+            share = min(share, selection.sample.size / rows)
+        return round(rows * share), round(events * share), int(labelled["rows"].sum()) - rows

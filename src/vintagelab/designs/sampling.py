@@ -1,0 +1,87 @@
+"""Random splits that are stratified by outcome and never part a loan's rows."""
+
+import numpy as np
+import polars as pl
+
+from vintagelab.cohorts.rows import IMMATURE, outcome_as_of
+from vintagelab.designs.plan import Selection
+
+_HOLDOUT, _SAMPLE = 1, 2
+"""Separate random streams."""
+
+
+def select(rows: pl.DataFrame, selection: Selection, features: list[str], seed: int) -> pl.DataFrame:
+    """The rows that a selection names, among those of its years."""
+    wanted = pl.col("outcome").is_not_null()
+    if selection.with_immature:
+        wanted |= pl.col("excluded").eq_missing(IMMATURE)
+    if selection.as_of is not None:
+        wanted &= pl.col("known") <= selection.as_of
+    rows = rows.filter(wanted).with_columns(outcome_as_of(selection.as_of))
+    if held := selection.held_out:
+        place = _stratified_places(
+            rows["outcome"].to_numpy(), groups_of(rows, features), [seed, _HOLDOUT, held.repeat]
+        )
+        rows = rows.filter((place < held.share) == held.is_test)
+    if (sample := selection.sample) and sample.size < len(rows):
+        place = _stratified_places(
+            rows["outcome"].to_numpy(), groups_of(rows, features), [seed, _SAMPLE, sample.repeat]
+        )
+        rows = rows.filter(place <= np.sort(place)[sample.size - 1])
+    return rows
+
+
+def groups_of(rows: pl.DataFrame, features: list[str]) -> np.ndarray:
+    """A number for each row, shared by rows of one loan, or by rows that are copies of each other."""
+    key = "loan_id"
+    if rows[key].n_unique() == len(rows):
+        key = "fingerprint"
+        if rows[key].n_unique() == len(rows) or not features_identify_rows(rows, features):
+            return np.arange(len(rows))
+    return number_groups(rows[key])
+
+
+def number_groups(keys: pl.Series) -> np.ndarray:
+    first_row = (
+        keys.to_frame("key")
+        .select(pl.int_range(pl.len()).alias("row"), "key")
+        .select(pl.min("row").over("key"))
+    )
+    return first_row.to_series().rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def features_identify_rows(rows: pl.DataFrame, features: list[str]) -> bool:
+    """Whether two rows with the same features are very unlikely to be so by chance."""
+    sample, chance = rows["x"].gather_every(len(rows) // 5_000 + 1), 1.0
+    for name in features:
+        counts = sample.struct.field(name).unique_counts().cast(pl.Int64)
+        chance *= float((counts * counts).sum()) / len(sample) ** 2
+    return chance * len(rows) < 1e-3
+
+
+def _ranks_in_strata(
+    outcome: np.ndarray, groups: np.ndarray, seed: list[int] | int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, its group's rank in a shuffle of its stratum, and the size of that stratum."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    has_event = np.bincount(groups, outcome) > 0
+    rng, ranks, sizes = (
+        np.random.default_rng(seed),
+        np.empty(len(has_event), int),
+        np.empty(len(has_event), int),
+    )
+    for stratum in (has_event, ~has_event):
+        ranks[stratum], sizes[stratum] = rng.permutation(stratum.sum()), stratum.sum()
+    return ranks[groups], sizes[groups]
+
+
+def _stratified_places(outcome: np.ndarray, groups: np.ndarray, seed: list[int]) -> np.ndarray:
+    """Places between 0 and 1, such that the rows below any place are a stratified sample."""
+    ranks, sizes = _ranks_in_strata(outcome, groups, seed)
+    return (ranks + 0.5) / sizes
+
+
+def stratified_folds(outcome: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold. There are fewer folds where there are fewer events, but never under two."""
+    ranks, sizes = _ranks_in_strata(outcome, groups, seed)
+    return ranks % max(2, min(folds, sizes.min()))

@@ -1,0 +1,131 @@
+"""Fit on a vintage, and forecast later years.
+
+With a 24-month horizon, the 2000 vintage is fitted as of December 2002. Gap 2 skips 2001 and 2002
+and forecasts 2003; gaps 3 and 4 use the same fit on 2004 and 2005. Gap 1 would forecast 2002 with
+labels that were not known until its end, so it is refused.
+"""
+
+import math
+
+from vintagelab import months
+from vintagelab.designs.census import Census
+from vintagelab.designs.plan import Selection, Split, Test
+from vintagelab.errors import StudyError
+from vintagelab.study.schema import Study
+
+
+def shortest_gap(study: Study) -> int:
+    """Whole years from a vintage's end until its labels are known."""
+    return math.ceil((study.outcome.horizon + study.outcome.reporting_lag_months) / 12)
+
+
+def as_of(vintage: int, study: Study) -> int:
+    return months.month_index(vintage + shortest_gap(study), 12)
+
+
+def _learns(study: Study) -> bool:
+    """An existing score needs no gap, unless a threshold is learned for it."""
+    return bool(study.costs or study.classification or study.refitting) or any(
+        spec.kind != "column" for spec in study.models.values()
+    )
+
+
+def gaps_of(study: Study) -> tuple[int, ...]:
+    assert study.walk_forward
+    shortest = shortest_gap(study)
+    gaps = study.walk_forward.gaps or ((shortest, shortest + 1, shortest + 2) if _learns(study) else (0,))
+    if _learns(study) and gaps[0] < shortest:
+        wait = study.outcome.horizon + study.outcome.reporting_lag_months
+        raise StudyError(
+            f"walk_forward.gaps: gap {gaps[0]} would look ahead, because a label takes {wait} months to be known. "
+            f"Use gaps of {shortest} or more, or shorten outcome.horizon_months."
+        )
+    return gaps
+
+
+def _vintages(study: Study, census: Census) -> list[int]:
+    """The training years that have labelled loans, and a labelled year to forecast."""
+    assert study.walk_forward
+    labelled, gaps = census.labelled, gaps_of(study)
+    span = f"The labelled loans run from {min(labelled)} to {max(labelled)}."
+    first, last = study.walk_forward.train or (min(labelled), max(labelled))
+    years = [year for year in range(first, last + 1) if year in labelled]
+    if not years:
+        raise StudyError(f"walk_forward.train: no labelled loan is from {first} to {last}. {span}")
+    testable = labelled | (census.immature if study.drift else {})
+    if not any(year + gap + 1 in labelled for year in years for gap in gaps):
+        raise StudyError(
+            f"walk_forward.gaps: gap {gaps[0]} from {years[0]} forecasts {years[0] + gaps[0] + 1}, which has no "
+            f"labelled loans. {span} Train earlier, shorten the gap or the horizon, or use [holdout]."
+        )
+    return [year for year in years if any(year + gap + 1 in testable for gap in gaps)]
+
+
+def _training(vintage: int, window: int | str, study: Study, census: Census) -> Selection:
+    first = vintage - window + 1 if isinstance(window, int) else 0
+    years = tuple(year for year in census.labelled if first <= year <= vintage)
+    return Selection(years, as_of(vintage, study) if _learns(study) else None)
+
+
+def _test(vintage: int, year: int, is_main: bool) -> Test:
+    return Test(Selection((year,), with_immature=True), gap=year - vintage - 1, is_main=is_main)
+
+
+def plan_walk_forward(study: Study, census: Census) -> list[Split]:
+    assert study.walk_forward
+    gaps, labelled, splits = gaps_of(study), census.labelled, []
+    testable = sorted(labelled | (census.immature if study.drift else {}))
+    for vintage in _vintages(study, census):
+        tests = [
+            _test(vintage, year, is_main)
+            for year in testable
+            if (is_main := year - vintage - 1 in gaps)
+            or (study.drift and year in labelled and year > vintage + gaps[0])
+        ]
+        training = _training(vintage, study.walk_forward.window, study, census)
+        splits.append(Split("walk_forward", vintage, training, tuple(tests)))
+    return splits
+
+
+def plan_refitting(study: Study, census: Census) -> list[Split]:
+    """For each window, every fit that some policy would make, on the years that it would serve."""
+    assert study.refitting
+    lengths: dict[str, int | str] = {
+        "one_year": 1,
+        "rolling": study.refitting.rolling_years,
+        "expanding": "expanding",
+    }
+    lead = gaps_of(study)[0] + 1
+    vintages = [year for year in _vintages(study, census) if year + lead in census.labelled]
+    splits = []
+    for window in dict.fromkeys(study.refitting.windows):
+        for vintage in vintages:
+            served = [
+                later + lead
+                for later in vintages
+                if any(
+                    vintage_in_use(vintages, later, every) == vintage
+                    for every in (None, *study.refitting.every)
+                )
+            ]
+            if served:
+                tests = tuple(_test(vintage, year, is_main=False) for year in served)
+                splits.append(
+                    Split(
+                        "refitting",
+                        vintage,
+                        _training(vintage, lengths[window], study, census),
+                        tests,
+                        window,
+                    )
+                )
+    return splits
+
+
+def vintage_in_use(vintages: list[int], newest: int, every: int | None) -> int:
+    """The vintage last fitted by a policy that refits every so many years, when `newest` could be."""
+    in_use = vintages[0]
+    for vintage in vintages:
+        if every and in_use + every <= vintage <= newest:
+            in_use = vintage
+    return in_use

@@ -1,0 +1,66 @@
+"""Cache keys. Each covers its inputs, its settings, our own code and the libraries' versions."""
+
+import json
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from pydantic import BaseModel
+
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = (
+    *(
+        "vintagelab",
+        "polars",
+        "pyarrow",
+        "fastexcel",
+        "numpy",
+        "scipy",
+        "numba",
+        "scikit-learn",
+        "imbalanced-learn",
+    ),
+    *("xgboost", "xgboost-cpu", "lightgbm", "statsmodels", "plotnine", "matplotlib"),
+)
+
+
+@cache
+def versions() -> dict[str, str]:
+    found = {"python": sys.version.split()[0]}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
+
+
+@cache
+def _environment() -> str:
+    digest = xxhash.xxh3_128(json.dumps(versions()).encode())
+    for source in sorted(_PACKAGE.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def key_of(*parts: Any) -> str:
+    def spell(part: Any) -> str:
+        return part.model_dump_json() if isinstance(part, BaseModel) else repr(part)
+
+    return xxhash.xxh3_128_hexdigest(json.dumps([_environment(), *parts], default=spell).encode())
+
+
+def stamp(path: Path) -> tuple[str, int, int, int]:
+    """Stands for a file's content without reading it. The change time catches an edit that restores the other."""
+    status = path.stat()
+    return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def hash_file(path: Path) -> str:
+    digest = xxhash.xxh3_128()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()

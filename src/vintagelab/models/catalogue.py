@@ -1,0 +1,109 @@
+"""Every kind of model, as plain data. Nothing here imports a modelling library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from vintagelab.study.model import ModelSpec, Tuning
+
+
+@dataclass(frozen=True)
+class Kind:
+    estimator: str
+    """The import path of a scikit-learn classifier."""
+    summary: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    matrix: Literal["dense", "sparse"] = "dense"
+    is_linear: bool = False
+    """Linear models leave out each category's commonest level, as the reference."""
+    output: Literal["probability", "balanced", "ordering"] = "probability"
+    """What the raw output is. The last two are mapped to the population's scale."""
+    steps: Mapping[str, Any] = field(default_factory=dict)
+    """Steps that the kind takes unless the study says otherwise."""
+
+
+_BOOSTING = {"n_estimators": 300, "max_depth": 4, "learning_rate": 0.05}
+# At a 0.5% event rate a small leaf holds one event or none, and so says little.
+_FOREST = {"n_estimators": 300, "min_samples_leaf": 25}
+
+CATALOGUE = {
+    "logistic": Kind(
+        "vintagelab.models.linear:Logistic", "Logistic regression with no penalty", {}, "sparse", True
+    ),
+    "lasso_logistic": Kind(
+        "vintagelab.models.linear:PenalisedLogistic",
+        "Lasso logistic regression, its penalty chosen by cross-validated log loss",
+        matrix="sparse",
+        is_linear=True,
+    ),
+    "elastic_net": Kind(
+        "vintagelab.models.linear:PenalisedLogistic",
+        "Elastic-net logistic regression, its penalty chosen by cross-validated log loss",
+        {"l1_ratio": 0.5},
+        matrix="sparse",
+        is_linear=True,
+    ),
+    "balanced_forest": Kind(
+        "vintagelab.models.forest:BalancedForest",
+        "A forest of full trees, each grown on both classes drawn at the smaller one's size",
+        {"n_estimators": 500},
+        output="balanced",
+    ),
+    "boosted_trees": Kind("xgboost:XGBClassifier", "XGBoost", _BOOSTING, "sparse"),
+    "undersampled_boosted_trees": Kind(
+        "xgboost:XGBClassifier",
+        "XGBoost on a 1:1 sample",
+        _BOOSTING,
+        "sparse",
+        steps={"resample": "undersample"},
+    ),
+    "random_forest": Kind("sklearn.ensemble:RandomForestClassifier", "A plain random forest", _FOREST),
+    "extra_trees": Kind("sklearn.ensemble:ExtraTreesClassifier", "Extremely randomised trees", _FOREST),
+    "lightgbm": Kind(
+        "lightgbm:LGBMClassifier",
+        "LightGBM",
+        {"n_estimators": 300, "learning_rate": 0.03, "num_leaves": 12, "min_child_weight": 2, "reg_lambda": 5}
+        | {"importance_type": "gain", "deterministic": True, "force_row_wise": True, "verbose": -1},
+    ),
+    "adaboost": Kind(
+        "sklearn.ensemble:AdaBoostClassifier", "AdaBoost on stumps", {"n_estimators": 100}, output="ordering"
+    ),
+    "decision_tree": Kind(
+        "vintagelab.models.small:PrunedTree",
+        "One decision tree, pruned by cross-validation",
+        {"max_depth": 8, "min_samples_leaf": 30},
+        steps={"tune": Tuning(grid={"pruning": [0.02, 0.008, 0.003, 0.001, 0.0003]})},
+    ),
+    "knn": Kind(
+        "vintagelab.models.small:Neighbours", "k-nearest neighbours, with more where events are rare"
+    ),
+    "naive_bayes": Kind("vintagelab.models.small:NaiveBayes", "Gaussian naive Bayes", output="ordering"),
+    "neural_network": Kind("vintagelab.models.small:Network", "A neural network, stopped early on log loss"),
+}
+DERIVED_KINDS = {"column": "An existing score, never fitted", "ensemble": "A combination of other models"}
+OWN_ESTIMATOR = Kind("", "The study's own scikit-learn estimator")
+
+_PENALTY_SHARES = [0.5, 0.25, 0.12, 0.06, 0.03, 0.01]
+
+
+def kind_of(spec: ModelSpec) -> Kind:
+    return CATALOGUE.get(str(spec.kind), OWN_ESTIMATOR)
+
+
+def with_default_steps(spec: ModelSpec) -> ModelSpec:
+    kind = kind_of(spec)
+    steps = {key: value for key, value in kind.steps.items() if getattr(spec, key) is None}
+    if "pruning" in spec.params:
+        steps.pop("tune", None)
+    spec = spec.model_copy(update=steps)
+    learns_from_labels = spec.woe or spec.stepwise or spec.resample
+    if (
+        kind.estimator.endswith("PenalisedLogistic")
+        and learns_from_labels
+        and "penalty_share" not in spec.params
+    ):
+        # The model's own folds would come after these steps had seen every label, so the search does the choosing.
+        tune = spec.tune or Tuning(grid={"penalty_share": _PENALTY_SHARES})
+        tune = tune.model_copy(update={"grid": {"penalty_share": _PENALTY_SHARES} | tune.grid})
+        spec = spec.model_copy(update={"tune": tune})
+    return spec

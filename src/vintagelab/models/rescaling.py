@@ -1,0 +1,45 @@
+"""Maps a model's raw output to probabilities on the population's scale, and keeps its order."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+
+from vintagelab.models.linear import Logistic
+
+_SQUEEZE = 1e-3
+_MIN_SLOPE = 0.01
+
+
+class Rescaling(NamedTuple):
+    slope: float
+    shift: float
+
+    def apply(self, log_odds: np.ndarray) -> np.ndarray:
+        return expit(self.slope * log_odds + self.shift)
+
+
+def to_log_odds(probability: np.ndarray) -> np.ndarray:
+    """Finite even for a unanimous forest. Clipping would tie distinct scores; squeezing does not."""
+    return logit(_SQUEEZE + (1 - 2 * _SQUEEZE) * probability)
+
+
+def match_rate(
+    log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None, slope: float = 1.0
+) -> Rescaling:
+    """The shift under which the mean score is the event rate."""
+    rate, reach = np.average(y, weights=weights), slope * np.abs(log_odds).max() + 40
+    shift = brentq(
+        lambda shift: np.average(expit(slope * log_odds + shift), weights=weights) - rate, -reach, reach
+    )
+    return Rescaling(slope, shift)
+
+
+def fit_line(log_odds: np.ndarray, y: np.ndarray) -> Rescaling:
+    """Platt scaling, for scores of rows that the model did not see. The slope stays positive."""
+    spread = float(log_odds.std()) or 1.0
+    standardised = sparse.csr_matrix(((log_odds - log_odds.mean()) / spread)[:, None])
+    slope = max(Logistic(ridge=1.0).fit(standardised, y).coef_[0], _MIN_SLOPE)
+    return match_rate(log_odds, y, slope=slope / spread)

@@ -1,0 +1,120 @@
+"""Thin wrappers that make scikit-learn's simpler models sensible when events are rare."""
+
+from copy import deepcopy
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import log_loss
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from vintagelab.designs.sampling import stratified_folds
+
+
+class _Wrapper(ClassifierMixin, BaseEstimator):
+    classes_ = np.array([0, 1])
+    model_: ClassifierMixin
+
+    def predict_proba(self, x: np.ndarray) -> np.ndarray:
+        return self.model_.predict_proba(x)
+
+
+class PrunedTree(_Wrapper):
+    """Cost-complexity pruning. `pruning` is a share of the root's entropy, so it suits any event rate."""
+
+    def __init__(
+        self,
+        pruning: float = 0.003,
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        min_samples_split: int = 2,
+        random_state: int | None = None,
+    ) -> None:
+        self.pruning, self.max_depth, self.random_state = pruning, max_depth, random_state
+        self.min_samples_leaf, self.min_samples_split = min_samples_leaf, min_samples_split
+
+    def fit(self, x: np.ndarray, y: np.ndarray) -> "PrunedTree":
+        settings, shares = self.get_params(), np.bincount(y) / len(y)
+        alpha = settings.pop("pruning") * -np.sum(shares * np.log2(shares))
+        self.model_ = DecisionTreeClassifier(criterion="entropy", ccp_alpha=alpha, **settings).fit(x, y)
+        return self
+
+
+class Neighbours(_Wrapper):
+    """By default, enough neighbours to expect five of the smaller class among them."""
+
+    def __init__(self, n_neighbors: int | None = None, weights: str = "uniform", p: float = 2) -> None:
+        self.n_neighbors, self.weights, self.p = n_neighbors, weights, p
+
+    def fit(self, x: np.ndarray, y: np.ndarray) -> "Neighbours":
+        usual = max(1, min(int(max(50, 5 * len(y) / np.bincount(y).min())), 2_000, len(y) // 4))
+        count = min(self.n_neighbors or usual, len(y))
+        self.model_ = KNeighborsClassifier(count, weights=self.weights, p=self.p, algorithm="brute").fit(x, y)
+        return self
+
+
+class NaiveBayes(ClassifierMixin, BaseEstimator):
+    """Gives log-odds, since its probabilities round to 0 or 1 and would tie.
+
+    The wide smoothing stops a level with no events, and so no variance, from deciding everything.
+    """
+
+    def __init__(self, var_smoothing: float = 0.1) -> None:
+        self.var_smoothing = var_smoothing
+
+    def fit(self, x: np.ndarray, y: np.ndarray) -> "NaiveBayes":
+        self.model_ = GaussianNB(var_smoothing=self.var_smoothing).fit(x.astype(float), y)
+        return self
+
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        return np.arcsinh(np.diff(self.model_.predict_joint_log_proba(x.astype(float)))[:, 0])
+
+
+class Network(_Wrapper):
+    """Stops on the log loss of a fifth of the rows. scikit-learn stops on accuracy, which rare events never move."""
+
+    def __init__(
+        self,
+        hidden_layer_sizes: tuple[int, ...] = (32, 16),
+        alpha: float = 0.01,
+        learning_rate_init: float = 0.002,
+        max_iter: int = 200,
+        patience: int = 8,
+        random_state: int | None = None,
+    ) -> None:
+        self.hidden_layer_sizes, self.alpha, self.learning_rate_init = (
+            hidden_layer_sizes,
+            alpha,
+            learning_rate_init,
+        )
+        self.max_iter, self.patience, self.random_state = max_iter, patience, random_state
+
+    def fit(self, x: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> "Network":
+        held = (
+            stratified_folds(y, np.arange(len(y)) if groups is None else groups, 5, self.random_state or 0)
+            == 0
+        )
+        rows, labels = x[~held], y[~held]
+        network = MLPClassifier(
+            self.hidden_layer_sizes,
+            alpha=self.alpha,
+            learning_rate_init=self.learning_rate_init,
+            random_state=np.random.RandomState(self.random_state),
+        ).partial_fit(rows, labels, classes=self.classes_)
+        # Start at the event rate, so that the early epochs are not spent on finding it.
+        start = logit(np.clip(network.predict_proba(rows)[:, 1].mean(), 1e-6, 1 - 1e-6))
+        network.intercepts_[-1] += logit(y.mean()) - start
+        best, waited = np.inf, 0
+        for _ in range(self.max_iter):
+            loss = log_loss(
+                y[held], network.partial_fit(rows, labels).predict_proba(x[held]), labels=self.classes_
+            )
+            waited += 1
+            if loss < best:
+                best, waited, self.model_ = loss, 0, deepcopy(network)
+            if waited >= self.patience:
+                break
+        return self

@@ -1,0 +1,61 @@
+"""Builds a figure from its description, and saves it as SVG and PNG."""
+
+import warnings
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+import polars as pl
+from plotnine import ggplot
+
+from vintagelab.report import charts
+from vintagelab.report.parts import Figure
+
+_LONGEST_LABEL = 34
+
+
+def _fit(text: str) -> str:
+    """Short enough for an axis, and never read as mathematics."""
+    text = " ".join(text.split())
+    short = (
+        text
+        if len(text) <= _LONGEST_LABEL
+        else f"{text[: _LONGEST_LABEL - 13]}\N{HORIZONTAL ELLIPSIS}{text[-12:]}"
+    )
+    return short.replace("$", r"\$")
+
+
+def _distinct_labels(texts: list[str]) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for text in texts:
+        labels[text] = _fit(text) + "'" * sum(other.rstrip("'") == _fit(text) for other in labels.values())
+    return labels
+
+
+def build(figure: Figure) -> ggplot:
+    """Text columns become categories in order of appearance, or for models in the study's order."""
+    options, data = dict(figure.options), {}
+    for column in figure.data:
+        if column.dtype != pl.String:
+            data[column.name] = column.cast(pl.Float64).to_numpy()
+        elif column.name == "label":
+            data[column.name] = column.fill_null("").str.replace_all("$", r"\$", literal=True).to_list()
+        else:
+            order = column.unique(maintain_order=True).to_list()
+            is_coloured = column.name == "series" and options.get("colours")
+            labels = _distinct_labels(
+                [name for name in options["colours"] if name in order] if is_coloured else order
+            )
+            data[column.name] = pd.Categorical(column.replace(labels).to_list(), list(labels.values()))
+            if is_coloured:
+                options["colours"] = {label: options["colours"][name] for name, label in labels.items()}
+    return getattr(charts, figure.chart)(pd.DataFrame(data), **options)
+
+
+def save(figure: Figure, folder: Path) -> None:
+    # Fixed ids and no date, so that the same figure is the same file.
+    with mpl.rc_context({"svg.hashsalt": "vintagelab"}), warnings.catch_warnings(action="ignore"):
+        drawn = build(figure).draw()
+        drawn.savefig(folder / "figure.png", dpi=150, pil_kwargs={"compress_level": 2})
+        drawn.set_layout_engine(None)  # laid out once is enough
+        drawn.savefig(folder / "figure.svg", metadata={"Date": None, "Creator": None})

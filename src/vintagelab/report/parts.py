@@ -1,0 +1,75 @@
+"""What a report is made of: plain values that the page, the figures and the LaTeX are all drawn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+MISSING = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    chart: str
+    """A function of `report.charts`, which takes `data` and `options`."""
+    data: pl.DataFrame
+    title: str
+    caption: str
+    """What to see in it."""
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    is_number: list[bool]
+    caption: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        title: str,
+        frame: pl.DataFrame,
+        columns: dict[str, tuple[Any, ...]],
+        caption: str = "",
+    ) -> "Table":
+        """`columns` maps each heading to a formatter and the columns that it takes. Empty ones are dropped."""
+        shown: dict[str, tuple[Callable[..., str], list[str]]] = {
+            heading: (write, names)
+            for heading, (write, *names) in columns.items()
+            if names[0] in frame.columns and frame[names[0]].count()
+        }
+        rows = [
+            [
+                MISSING if row[names[0]] is None else write(*(row[name] for name in names))
+                for write, names in shown.values()
+            ]
+            for row in frame.iter_rows(named=True)
+        ]
+        return cls(
+            name,
+            title,
+            list(shown),
+            rows,
+            [frame[names[0]].dtype.is_numeric() and write is not str for write, names in shown.values()],
+            caption,
+        )
+
+
+Block = Figure | Table | str
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    answer: list[str]
+    blocks: list[Block]
+    headline: list[str] = field(default_factory=list)
+    """What goes on the report's first screen."""

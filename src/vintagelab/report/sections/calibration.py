@@ -1,0 +1,166 @@
+"""Whether the predicted level holds."""
+
+from typing import Any
+
+import polars as pl
+
+from vintagelab.report import wording as w
+from vintagelab.report.context import Context
+from vintagelab.report.parts import Block, Figure, Section, Table
+
+_LIGHTS = {"green": "#009E73", "amber": "#E69F00", "red": "#B2182B"}
+_TESTS = {
+    "light": "Jeffreys",
+    "light_hosmer_lemeshow": "Hosmer-Lemeshow",
+    "light_auc": "AUC against its initial value",
+}
+
+
+def _run(alert: dict[str, Any], is_dated: bool) -> str:
+    low, high = (w.fixed(alert[end], 1) for end in ("ratio_low", "ratio_high"))
+    when = alert["first"] if alert["first"] == alert["last"] else f"{alert['first']} to {alert['last']}"
+    return f"{when if is_dated else 'the first split'} (observed {low if low == high else f'{low} to {high}'} times predicted)"
+
+
+def _answer(context: Context, levels: pl.DataFrame) -> tuple[list[str], list[str]]:
+    alerts = (
+        context.first_gap("calibration_alerts")
+        if context.has("calibration_alerts")
+        else pl.DataFrame(schema=["direction"])
+    )
+    said = {}
+    for direction in ("under", "over"):
+        if len(found := alerts.filter(pl.col("direction").cast(pl.String) == direction)):
+            model = context.lead_model(found["model"])
+            runs = (
+                found.filter(model=model)
+                .top_k(3, by=(pl.col("events") - pl.col("expected")).abs())
+                .sort("first")
+            )
+            others = found["model"].n_unique() - 1
+            said[direction] = (
+                f"{model} {direction}-predicted {context.event}s in {w.listing(_run(run, context.is_walk_forward) for run in runs.iter_rows(named=True))}"
+                + (
+                    f"; {w.plural(others, 'other model')} also {direction}-predicted at times."
+                    if others
+                    else "."
+                )
+            )
+    if not said:
+        limit = context.study["calibration"]["alert_ratio"]
+        said["none"] = (
+            f"No model's predicted {context.event} rate was significantly off by a factor of {limit:g} or more in any {context.period}{context.at_gap.replace(',', ' at')}."
+        )
+    else:
+        said[next(iter(said))] = "The level fails: " + said[next(iter(said))]
+    red = levels.filter(light="red")
+    return list(said.values())[:1], [
+        *said.values(),
+        f"The Jeffreys test is red in {len(red):,} of {len(levels):,} cases of one model in one {context.period}.",
+    ]
+
+
+def section(context: Context) -> Section | None:
+    if not context.has("calibration"):
+        return None
+    rows = context.first_gap("calibration")
+    levels, limits = rows.drop_nulls("predicted"), context.study["calibration"]
+    headline, answer = (
+        _answer(context, levels)
+        if len(levels)
+        else ([], ["No model gives probabilities, so only the ordering is tested."])
+    )
+    blocks: list[Block] = [*context.notes("orderings")]
+    if len(levels):
+        observed = levels.unique(["train", "period"], keep="first", maintain_order=True).select(
+            x=context.x, y="observed", series=pl.lit("(observed)")
+        )
+        blocks.append(
+            Figure(
+                "calibration",
+                "lines",
+                pl.concat([observed, levels.select(x=context.x, y="predicted", series="model")]),
+                f"Predicted and observed {context.event} rate{context.at_gap}",
+                "Where the dark line of observed rates runs above a model's, that model under-predicted, however good its AUC.",
+                context.series(
+                    f"{context.event.title()} rate",
+                    y_scale="percent",
+                    colours={"(observed)": "#3a3a3a"} | context.colours,
+                ),
+            )
+        )
+    lights = pl.concat(
+        rows.select(
+            x=pl.col("period" if context.is_walk_forward else "train").cast(pl.String),
+            y="model",
+            series=column,
+            panel=pl.lit(name),
+        )
+        for column, name in _TESTS.items()
+    ).drop_nulls("series")
+    blocks += [
+        Figure(
+            "traffic_lights",
+            "lights",
+            lights,
+            f"Traffic lights{context.at_gap}",
+            f"Amber (a triangle) is p under {limits['amber']:g} and red (a square) under {limits['red']:g}. Jeffreys tests for too low a level, Hosmer-Lemeshow "
+            "for a misfit in any grade, and the last for a fall from the cross-validated AUC.",
+            {"colours": _LIGHTS},
+        ),
+        "These are ECB-style tests. They take loans to be independent, and correlated defaults make them reject too often, so read them as early warnings.",
+    ]
+    if context.has("calibration_pooled"):
+        grades = context.first_gap("calibration_pooled").sort("grade", maintain_order=True)
+        columns = {
+            "Grade": (str, "grade"),
+            "Model": (str, "model"),
+            context.rows_are.title(): (w.count, "loans"),
+            "Predicted": (w.percent, "predicted"),
+        }
+        columns |= {
+            "Observed": (w.percent, "observed"),
+            f"Red {context.period}s": ("{} of {}".format, "red_periods", "periods"),
+        }  # type: ignore[dict-item]
+        blocks += [
+            Figure(
+                "calibration_grades",
+                "lines",
+                grades.select(x="predicted", y="observed", series="model"),
+                f"Observed against predicted rate, by grade{context.at_gap}",
+                "A well-calibrated model lies on the dashed line. Points above it are grades that did worse than predicted.",
+                context.series(
+                    "Observed", x_label="Predicted", x_scale="percent", y_scale="percent", diagonal=True
+                ),
+            ),
+            Table.of("calibration_grades", f"Grades{context.at_gap}", grades, columns),
+        ]
+    measures = {
+        "Predicted": (w.percent, "predicted"),
+        "Observed": (w.percent, "observed"),
+        "Jeffreys p": (w.p_value, "p_jeffreys"),
+    }
+    measures |= {
+        "Brier": (w.significant, "brier"),
+        "Log loss": (w.significant, "log_loss"),
+        "Gini": (w.fixed, "gini"),
+        "KS": (w.fixed, "ks"),
+    }
+    when = {
+        context.period.title(): (str, "period" if context.is_walk_forward else "train"),
+        "Model": (str, "model"),
+    }
+    own = (
+        rows.filter(model=(model := context.lead_model((levels if len(levels) else rows)["model"])))
+        if len(rows) > 100
+        else rows
+    )
+    title = f"Calibration by {context.period}{context.at_gap}" + (
+        f", for {model}" if len(own) < len(rows) else ""
+    )
+    blocks.append(
+        Table.of(
+            "calibration", title, own, when | measures, "tables/calibration.csv has every model and gap."
+        )
+    )
+    return Section("calibration", "Is the predicted level right?", answer, blocks, headline)

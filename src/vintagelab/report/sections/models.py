@@ -1,0 +1,251 @@
+"""What the models learned: coefficients, importances, a scorecard's table and a tree's rules."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from vintagelab.report import wording as w
+from vintagelab.report.context import Context
+from vintagelab.report.parts import Block, Figure, Section, Table
+
+_MOST_TERMS = 20
+_TREE_DEPTH = 4
+
+
+def section(context: Context) -> Section | None:
+    answer: list[str] = []
+    blocks: list[Block] = [*context.notes("convergence")]
+    for part in (_scorecards, _trees, _coefficients, _importances, _tuning):
+        for sentence, block in part(context):
+            answer += [sentence] if sentence else []
+            blocks.append(block)
+    return Section("models", "What did the models learn?", answer, blocks) if blocks else None
+
+
+def _by_model(context: Context, name: str) -> Iterator[tuple[int, str, pl.DataFrame]]:
+    if context.has(name):
+        for number, ((model,), rows) in enumerate(
+            context.tables[name].group_by("model", maintain_order=True), 1
+        ):
+            yield number, model, rows
+
+
+def _one_fit(context: Context, rows: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    train = rows["train"][-1 if context.is_walk_forward else 0]
+    return rows.filter(
+        train=train
+    ), f"the {train} vintage" if context.is_walk_forward else "the first training set"
+
+
+def _largest(rows: pl.DataFrame, key: str, value: str) -> pl.DataFrame:
+    """The rows of the terms that weigh most across fits, heaviest first."""
+    weights = (
+        rows.group_by(key, maintain_order=True)
+        .agg(weight=pl.col(value).abs().sum())
+        .filter(pl.col("weight") > 0)
+    )
+    top = weights.sort("weight", descending=True, maintain_order=True).head(_MOST_TERMS)
+    return top.select(key).join(rows, on=key, maintain_order="left_right")
+
+
+def _map(
+    context: Context,
+    name: str,
+    rows: pl.DataFrame,
+    key: str,
+    value: str,
+    title: str,
+    caption: str,
+    **options: Any,
+) -> Figure:
+    labels = pl.Series([w.two(each) if each else "" for each in rows[value]], dtype=pl.String)
+    data = rows.select(x=pl.col("train").cast(pl.String), y=key, value=value, label=labels)
+    return Figure(
+        name,
+        "heat_map",
+        data,
+        title,
+        caption,
+        {"x_label": "Vintage" if context.is_walk_forward else "Repeat"} | options,
+    )
+
+
+def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
+    kinds = dict(context.tables["models"].select("model", "kind").rows())
+    has_penalised = bool({"lasso_logistic", "elastic_net"} & set(kinds.values()))
+    for number, model, rows in _by_model(context, "coefficients"):
+        if kinds[model] == "logistic" and (has_penalised or context.has("scorecard")):
+            continue
+        shown = _largest(rows, "term", "standardised")
+        if not len(shown):
+            yield "", f"{model} set every coefficient to zero, so it gives all loans the same score."
+            continue
+        reach = max(shown["standardised"].abs())
+        caption = f"The change in log-odds for one standard deviation of each of the heaviest terms. Orange raises the chance of the {context.event} and blue lowers it; look for terms that keep their sign."
+        figure = _map(
+            context,
+            f"coefficients_{number}",
+            shown,
+            "term",
+            "standardised",
+            f"Coefficients of {model}",
+            caption,
+            ramp="signed",
+            legend="Per SD",
+            limits=(-reach, reach),
+        )
+        yield (
+            f"{model} leans most on {w.listing(shown['feature'].unique(maintain_order=True).head(3))}.",
+            figure,
+        )
+        fit, where = _one_fit(context, rows)
+        kept = fit.filter(pl.col("coefficient") != 0).sort(
+            pl.col("standardised").abs(), descending=True, maintain_order=True
+        )
+        columns = {
+            "Term": (str, "term"),
+            "Per unit": (w.significant, "coefficient"),
+            "Per standard deviation": (w.fixed, "standardised"),
+        }
+        yield (
+            "",
+            Table.of(
+                f"coefficients_{number}",
+                f"Coefficients of {model} that are not zero, on {where}",
+                kept,
+                columns,
+                "A category's levels are set against its commonest.",
+            ),
+        )
+
+
+def _importances(context: Context) -> Iterator[tuple[str, Block]]:
+    every = list(_by_model(context, "importances"))
+    forests = set(context.tables["models"].filter(pl.col("kind").str.ends_with("_forest"))["model"])
+    for number, model, rows in [entry for entry in every if entry[1] in forests] or every[:1]:
+        if len(shown := _largest(rows, "feature", "importance")):
+            caption = "Each feature's share of the trees' gain in purity. This measure favours features with many values, and does not show direction."
+            figure = _map(
+                context,
+                f"importances_{number}",
+                shown,
+                "feature",
+                "importance",
+                f"Importances in {model}",
+                caption,
+                ramp="blues",
+                legend="Share",
+            )
+            yield (
+                f"{model} leans most on {w.listing(shown['feature'].unique(maintain_order=True).head(3))}.",
+                figure,
+            )
+
+
+def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
+    for number, model, rows in _by_model(context, "scorecard"):
+        fit, where = _one_fit(context, rows)
+        kept = (
+            context.tables["coefficients"]
+            .filter(model=model, train=fit["train"][0])["feature"]
+            .unique(maintain_order=True)
+        )
+        columns = {
+            "Term": (str, "term"),
+            "Coefficient": (w.significant, "coefficient"),
+            "Standard error": (w.significant, "standard_error"),
+            "p": (w.p_value, "p_value"),
+        }
+        columns |= {
+            "Odds ratio": (w.significant, "odds_ratio"),
+            "95% interval": (
+                lambda low, high: f"{w.significant(low)} to {w.significant(high)}",
+                "odds_ratio_low",
+                "odds_ratio_high",
+            ),
+        }  # type: ignore[dict-item]
+        caption = "From statsmodels, for one unit of each term. The same rows chose the features, so the p-values and intervals are too hopeful."
+        yield (
+            f"On {where}, {model} keeps {w.listing(kept)}.",
+            Table.of(
+                f"scorecard_{number}", f"The regression table of {model}, on {where}", fit, columns, caption
+            ),
+        )
+
+
+def _trees(context: Context) -> Iterator[tuple[str, Block]]:
+    for number, model, rows in _by_model(context, "tree"):
+        fit, where = _one_fit(context, rows)
+        caption = f"Read from left to right: each box adds a rule, and gives the training {context.rows_are} that meet it and their {context.event} rate."
+        caption += (
+            f" Only the first {_TREE_DEPTH} splits are drawn; tables/tree.csv has the rest."
+            if max(fit["depth"]) > _TREE_DEPTH
+            else ""
+        )
+        yield (
+            "",
+            Figure(
+                f"tree_{number}",
+                "tree",
+                _lay_out(fit.filter(pl.col("depth") <= _TREE_DEPTH)),
+                f"The rules of {model}, on {where}",
+                caption,
+            ),
+        )
+
+
+def _lay_out(nodes: pl.DataFrame) -> pl.DataFrame:
+    """Leaves take one row each, and a parent sits midway between its children."""
+    heights: dict[int, float] = {}
+    leaves = iter(range(0, -len(nodes), -1))
+
+    def place(node: int) -> float:
+        children = (
+            [place(child) for child in nodes.filter(parent=node)["node"]] if nodes["parent"].count() else []
+        )
+        heights[node] = sum(children) / len(children) if children else next(leaves)
+        return heights[node]
+
+    place(0)
+    return pl.DataFrame(
+        [
+            {
+                "x": row["depth"],
+                "y": float(heights[row["node"]]),
+                "parent_y": heights.get(row["parent"], float("nan")) * 1.0,
+                "value": row["rate"],
+            }
+            | {
+                "label": textwrap.fill(row["rule"], 23, max_lines=2, placeholder="...")
+                + f"\n{w.percent(row['rate'])} of {row['loans']:,}"
+            }
+            for row in nodes.iter_rows(named=True)
+        ]
+    )
+
+
+def _tuning(context: Context) -> Iterator[tuple[str, Block]]:
+    if context.has("tuning"):
+        chosen = (
+            context.tables["tuning"]
+            .filter("chosen")
+            .unique(["train", "model"], keep="first", maintain_order=True)
+        )
+        columns = {
+            "Train": (str, "train"),
+            "Model": (str, "model"),
+            "Chosen": (str, "params"),
+            "Cross-validated AUC": (w.fixed, "cv_auc"),
+        }
+        yield (
+            "",
+            Table.of(
+                "tuning",
+                "What each search chose",
+                chosen,
+                columns,
+                "The best of several tries, so this AUC is a little flattered.",
+            ),
+        )

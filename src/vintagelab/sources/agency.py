@@ -1,0 +1,198 @@
+"""One reader for every Freddie Mac and Fannie Mae layout."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import xxhash
+
+from vintagelab.errors import StudyError
+from vintagelab.sources.blocks import line_blocks
+from vintagelab.sources.files import Member
+from vintagelab.sources.layouts import EXIT_CODES, FREDDIE_ID, LAYOUTS, NUMBER_RANGES, Layout
+from vintagelab.sources.recognition import Shape
+from vintagelab.sources.spells import Exit, History, Watch, gather_history, read_status
+
+_SKIM_ABOVE_BYTES = 1 << 22
+"""Below this, loading the compiled pass costs more than it saves."""
+
+
+@dataclass(frozen=True)
+class AgencyFile:
+    loans: pl.DataFrame | None
+    """`loan_id`, `originated`, `first_payment`, `maturity`, `note_rate`, and the asked-for fields in `x`."""
+    history: History | None
+    content_hash: str
+
+
+def read_agency_file(member: Member, shape: Shape, columns: Sequence[str], watch: Watch) -> AgencyFile:
+    reader = _Reader(member, shape, columns, watch)
+    batches = reader.monthly_batches()
+    history = gather_history(batches, watch, member.name) if reader.layout.month_fields else None
+    for _ in batches:  # an origination file yields no batch, but reading it is what collects its loans
+        pass
+    loans = pl.concat(reader.loans) if reader.loans else None
+    if loans is not None and history:
+        loans = loans.sort("reported").unique("loan_id", keep="first", maintain_order=True).drop("reported")
+    return AgencyFile(loans, history, reader.hash.hexdigest())
+
+
+class _Reader:
+    def __init__(self, member: Member, shape: Shape, columns: Sequence[str], watch: Watch) -> None:
+        self.member, self.shape, self.columns, self.watch = member, shape, columns, watch
+        self.layout = LAYOUTS[shape.layout]
+        self.loans: list[pl.DataFrame] = []
+        self.hash = xxhash.xxh3_128()
+        self.lines_read = shape.skip_lines
+        self.wanted = {"loan_id", "originated", "first_payment", "term", "rate", "classic_fico", *columns}
+        self.wanted |= {"month", "status", "exit", "exit_month"}
+        self.wanted |= {"current_balance", "current_rate"} if watch else set()
+
+    def monthly_batches(self) -> Iterator[pl.DataFrame]:
+        with self.member.open() as stream:
+            for _ in range(self.shape.skip_lines):
+                self.hash.update(stream.readline())
+            for block in line_blocks(stream, self.member.name):
+                self.hash.update(block)
+                text = np.frombuffer(block, np.uint8)
+                ends = np.flatnonzero(text == ord("\n"))
+                self._check_widths(text, len(ends))
+                rows = self._parse(text, ends)
+                self.lines_read += len(ends)
+                if self.layout.loan_fields:
+                    self.loans.append(self._loans(rows))
+                if self.layout.month_fields:
+                    yield self._months(rows)
+
+    def _check_widths(self, text: np.ndarray, lines: int) -> None:
+        if np.count_nonzero(text == ord(self.shape.separator)) == lines * (self.shape.width - 1):
+            return
+        rows = csv.reader(
+            io.StringIO(text.tobytes().decode("latin-1"), newline=""),
+            delimiter=self.shape.separator,
+            quoting=csv.QUOTE_NONE if self.shape.separator == "|" else csv.QUOTE_MINIMAL,
+        )
+        for row in rows:
+            if len(row) != self.shape.width and "".join(row).strip(" \x1a"):
+                raise StudyError(
+                    f"{self.member.name}, line {self.lines_read + rows.line_num:,}: {len(row)} fields where the "
+                    f"first row has {self.shape.width}. The file is cut off or mixes layouts. Fetch it again."
+                )
+
+    def _parse(self, text: np.ndarray, ends: np.ndarray) -> pl.DataFrame:
+        """The wanted fields as text, with each row's `line` and the number of `months` it stands for."""
+        lines, monthly = np.arange(len(ends)), self.layout.month_fields
+        if (
+            monthly
+            and not self.watch.every_months
+            and self.shape.separator == "|"
+            and len(text) > _SKIM_ABOVE_BYTES
+        ):
+            from vintagelab.sources.skimming import skim
+
+            watched = np.array([monthly[name] - 1 for name in ("loan_id", "month", "status", "exit")])
+            text, lines = skim(text, ends, ord("|"), watched, self.layout.year_first)
+        positions: Mapping[str, int] = {**self.layout.loan_fields, **monthly}
+        present = {
+            name: at for name, at in positions.items() if name in self.wanted and at <= self.shape.width
+        }
+        rows = pl.scan_csv(
+            text.tobytes(),
+            has_header=False,
+            separator=self.shape.separator,
+            quote_char=None if self.shape.separator == "|" else '"',
+            schema={str(at): pl.String for at in range(1, self.shape.width + 1)},
+            encoding="utf8-lossy",
+            missing_columns="insert",
+        ).select(
+            pl.col(str(at)).str.strip_chars(' "\x1a').replace("", None).alias(name)
+            for name, at in present.items()
+        )
+        return (
+            rows.collect()
+            .with_columns(
+                line=lines + self.lines_read + 1, months=np.diff(lines, append=len(ends)).astype(np.int32)
+            )
+            .filter(pl.any_horizontal(pl.col(present).is_not_null()))
+            .with_columns(pl.lit(None, pl.String).alias(name) for name in sorted(self.wanted - set(present)))
+            .with_columns(pl.col("loan_id").str.to_uppercase())
+        )
+
+    def _months(self, rows: pl.DataFrame) -> pl.DataFrame:
+        start = _date("month", self.layout)
+        self._require(rows, loan_id=pl.col("loan_id"), month=start)
+        code = pl.col("exit").cast(pl.Float32, strict=False).cast(pl.Int16, strict=False)
+        is_open = pl.col("exit").is_null() | code.eq_missing(0) | (pl.col("exit") == "NULL")
+        exits = code.replace_strict(EXIT_CODES, default=Exit.OTHER, return_dtype=pl.Int8).fill_null(
+            Exit.OTHER
+        )
+        return rows.select(
+            "loan_id",
+            *[_number(name) for name in ("current_balance", "current_rate") if self.watch],
+            start=start,
+            end=start + pl.col("months") - 1,
+            status=read_status(pl.col("status")),
+            exit=pl.when(is_open).then(Exit.OPEN).otherwise(exits).cast(pl.Int8),
+            exit_month=pl.when(~is_open).then(_date("exit_month", self.layout).fill_null(start)),
+        )
+
+    def _loans(self, rows: pl.DataFrame) -> pl.DataFrame:
+        first_payment, originated = _date("first_payment", self.layout), _date("originated", self.layout)
+        reported = [_date("month", self.layout).alias("reported")] if self.layout.month_fields else []
+        if self.layout.agency == "freddie":
+            parts = pl.col("loan_id").str.extract_groups(f"^{FREDDIE_ID}$").struct
+            year = (parts[0].cast(pl.Int32) + 10) % 100 + 1990
+            originated = year * 12 + (parts[1].cast(pl.Int32) - 1) * 3
+            self._require(rows, loan_id=originated)
+        self._require(rows, loan_id=pl.col("loan_id"))
+        if reported:
+            rows = rows.filter(reported[0] == reported[0].min().over("loan_id"))
+        # Fannie Mae moved the score to a new field in 2026.
+        return rows.with_columns(
+            pl.coalesce("credit_score", "classic_fico") if "credit_score" in self.wanted else []
+        ).select(
+            "loan_id",
+            *reported,
+            originated=originated,
+            first_payment=first_payment,
+            maturity=first_payment + self._field("term").cast(pl.Int32) - 1,
+            note_rate=self._field("rate"),
+            x=pl.struct([self._field(name) for name in self.columns] or [pl.lit(0).alias("")]),
+        )
+
+    def _field(self, name: str) -> pl.Expr:
+        text = pl.col(name).fill_null("").str.to_uppercase().replace(self.layout.spellings.get(name, {}))
+        if name in NUMBER_RANGES:
+            number = _number(name, text)
+            return pl.when(number.is_between(*NUMBER_RANGES[name])).then(number).alias(name)
+        known = pl.when(~text.is_in(["", "9", "99", "NULL"])).then(text)
+        return (known.str.zfill(3).str.head(3) if name == "postal_code" else known).alias(name)
+
+    def _require(self, rows: pl.DataFrame, **parsed: pl.Expr) -> None:
+        for name, value in parsed.items():
+            if len(unreadable := rows.filter(value.is_null())):
+                line, text = unreadable.select("line", name).row(0)
+                raise StudyError(
+                    f"{self.member.name}, line {line:,}: {text or ''!r} is not a {name.replace('_', ' ')}. "
+                    "Remove the line, or fetch the file again."
+                )
+
+
+def _number(name: str, text: pl.Expr | None = None) -> pl.Expr:
+    # No agency field has a thousands separator, so a comma is a spreadsheet's decimal mark.
+    text = pl.col(name) if text is None else text
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).alias(name)
+
+
+def _date(name: str, layout: Layout) -> pl.Expr:
+    text = pl.col(name)
+    if layout.year_first:
+        number = text.cast(pl.Int32, strict=False)
+        year, month = number // 100, number % 100
+    else:
+        year = text.str.tail(4).cast(pl.Int32, strict=False)
+        month = text.str.head(-4).str.head(2).str.strip_chars_end("/").cast(pl.Int32, strict=False)
+    return pl.when(month.is_between(1, 12) & year.is_between(1900, 2200)).then(year * 12 + month - 1)

@@ -1,0 +1,94 @@
+"""Numbers as people write them: `$60,000.00`, `1.234,5`, `13.5%`, `(200)`."""
+
+import polars as pl
+
+from vintagelab.errors import StudyError
+
+_BLANK = r"(?i)^(n/?a|n\.a\.|null|nan|nat|<na>|\\N|[-–—.?])$"  # noqa: RUF001
+_SPREADSHEET_ERROR = r"^#([A-Z/0]+[!?]?|#+)$"
+_DECORATION = r"[\p{Sc}\s'’%]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$"  # noqa: RUF001
+_SPELLINGS = {
+    ".": r"^[+-]?(([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$",
+    ",": r"^[+-]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)([eE][+-]?\d+)?$",
+}
+
+
+def without_blanks(cells: pl.Series) -> pl.Series:
+    """Null for NA, `#VALUE!` and the other ways to write that a value is missing."""
+    return cells.set(cells.str.contains(f"{_SPREADSHEET_ERROR}|{_BLANK}").fill_null(False), None)
+
+
+def count_spreadsheet_errors(cells: pl.Series) -> int:
+    return int(cells.str.contains(_SPREADSHEET_ERROR).sum())
+
+
+def _bare(cells: pl.Series) -> pl.Series:
+    signed = cells.str.replace_all(_DECORATION, "").str.replace("\N{MINUS SIGN}", "-", literal=True)
+    return signed.str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
+
+
+def _readings(cells: pl.Series) -> dict[str, pl.Series]:
+    """The cells' values under each decimal mark; null where that mark gives none."""
+    bare = _bare(cells)
+    plain = {
+        ".": bare.str.replace_all(",", "", literal=True),
+        ",": bare.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True),
+    }
+    return {
+        mark: plain[mark]
+        .cast(pl.Float64, strict=False)
+        .set(~bare.str.contains(pattern).fill_null(False), None)
+        for mark, pattern in _SPELLINGS.items()
+    }
+
+
+def looks_numeric(cells: pl.Series) -> pl.Series:
+    return _bare(cells).str.contains("|".join(_SPELLINGS.values()))
+
+
+def evident_marks(cells: pl.Series) -> set[str]:
+    """The decimal marks that some cell can only be read with."""
+    readings = _readings(cells.filter(cells.str.contains("[.,]")).unique())
+    point, comma = readings["."].is_not_null(), readings[","].is_not_null()
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def parse_numbers(cells: pl.Series, place: str, decimal: str | None, usual: str | None) -> pl.Series:
+    """Floats, null where a cell is no number.
+
+    `decimal` is the user's setting. `usual` is the mark that the rest of the file suggests, which
+    settles a column such as `1.234` that shows no mark of its own.
+    """
+    plain = cells.cast(pl.Float64, strict=False)
+    if "," not in (decimal, usual) and (decimal or usual) and plain.null_count() == cells.null_count():
+        return _finite(plain)
+    marks, readings = evident_marks(cells), _readings(cells)
+    if len(marks | ({decimal} if decimal else set())) > 1:
+        point, comma = (
+            cells.filter(readings[a].is_not_null() & readings[b].is_null()) for a, b in (".,", ",.")
+        )
+        examples = " and ".join(f"'{odd[0]}'" for odd in (point, comma) if len(odd))
+        fault = (
+            f"{examples} does not fit data.decimal"
+            if len(marks) == 1
+            else f"{examples} use different decimal marks"
+        )
+        raise StudyError(f"{place}: {fault}. Write the column in one way.")
+    mark = decimal or next(iter(marks), usual)
+    if not mark and len(unclear := cells.filter(readings["."] != readings[","])):
+        raise StudyError(
+            f'{place}: \'{unclear[0]}\' can be read in two ways. Set data.decimal to "." or ",".'
+        )
+    values, percent = _finite(readings[mark or "."]), cells.str.contains("%", literal=True)
+    if not percent.any():
+        return values
+    if len(bare := cells.filter(~percent & (values != 0))):
+        raise StudyError(
+            f"{place}: some cells have a % sign, but '{bare[0]}' has none. Write them in one way."
+        )
+    # Dividing by 100 would leave 13.5% a hair from 0.135.
+    return (values / 100).round_sig_figs(15)
+
+
+def _finite(values: pl.Series) -> pl.Series:
+    return values.set(~values.is_finite().fill_null(False), None)

@@ -1,0 +1,70 @@
+"""Which columns a study asks of its data."""
+
+from dataclasses import dataclass
+
+from vintagelab.errors import StudyError, suggest
+from vintagelab.sources.layouts import FUTURE_FIELDS, STANDARD_FEATURES, loan_features
+from vintagelab.sources.limits import MAX_FEATURES
+from vintagelab.sources.tables import fold
+from vintagelab.study.data import OwnData, PanelData, SimulatedData, TableData
+from vintagelab.study.schema import Study
+
+BEHAVIOUR_FEATURES = ("age", "current_balance", "arrears", "months_in_arrears", "rate_gap")
+
+
+@dataclass(frozen=True)
+class Request:
+    features: tuple[str, ...]
+    others: tuple[str, ...]
+    """Existing scores, exposures and segments that are not features."""
+    numeric: tuple[str, ...]
+    """Columns that must be numbers."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.features + self.others
+
+    def key_of(self, column: str) -> str:
+        return (
+            "data.features" if column in self.features else "a model's column, costs.exposure or segments.by"
+        )
+
+
+def request_of(study: Study) -> Request:
+    data, in_life = study.data, study.outcome.observed_in_life
+    has_transfers = isinstance(data, SimulatedData) and data.transfers
+    behaviour = (BEHAVIOUR_FEATURES + ("months_to_fix_end",) * has_transfers) * in_life
+    features = tuple(dict.fromkeys(STANDARD_FEATURES + behaviour if data.features is None else data.features))
+    if len(features) > MAX_FEATURES:
+        raise StudyError(f"data.features: {len(features):,} features, and a study may have {MAX_FEATURES}.")
+    others = tuple(name for name in study.other_columns if name not in features)
+    request = Request(features, others, (*study.score_columns, *study.exposure_columns))
+    if isinstance(data, OwnData):
+        _refuse_outcome_columns(study, (*features, *study.score_columns))
+        return request
+    available = [*loan_features("fannie" if data.format == "fannie" else "freddie"), *behaviour]
+    for name in request.columns:
+        if reason := FUTURE_FIELDS.get(fold(name).replace(" ", "_")):
+            raise StudyError(f"{request.key_of(name)}: '{name}' comes from the future: {reason}. Remove it.")
+        if name in BEHAVIOUR_FEATURES and not in_life:
+            raise StudyError(
+                f"{request.key_of(name)}: '{name}' comes from the future of a new loan. Remove it."
+            )
+        if name not in available:
+            raise StudyError(
+                f"{request.key_of(name)}: there is no field '{name}'. {suggest(name, available)}"
+            )
+    return request
+
+
+def _refuse_outcome_columns(study: Study, inputs: tuple[str, ...]) -> None:
+    data = study.data
+    own = [study.outcome.column, study.outcome.date] if isinstance(data, TableData) else []
+    if isinstance(data, PanelData):
+        own = [data.columns.exit, data.columns.exit_date]
+        own += [] if study.outcome.observed_in_life else [data.columns.status, data.columns.days_past_due]
+    for name in inputs:
+        if fold(name) in [fold(column) for column in own if column]:
+            raise StudyError(
+                f"data.features: the outcome is read from '{name}', so no model may use it. Remove it."
+            )
