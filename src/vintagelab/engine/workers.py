@@ -40,6 +40,10 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    from joblib.externals.loky import process_executor
+
+    # loky takes a worker that grows by 300 MB for a leak, and restarts it. Ours grow by loading a vintage.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

@@ -1,6 +1,7 @@
 """The balanced random forest of Chen, Liaw and Breiman (2004)."""
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
@@ -24,7 +25,7 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         self.n_estimators, self.max_features, self.max_depth = n_estimators, max_features, max_depth
         self.min_samples_leaf, self.random_state = min_samples_leaf, random_state
 
-    def fit(self, x: np.ndarray, y: np.ndarray) -> "BalancedForest":
+    def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "BalancedForest":
         rng = np.random.RandomState(self.random_state)
         classes = [np.flatnonzero(y == label) for label in (0, 1)]
         size, grown = min(map(len, classes)), []
@@ -39,12 +40,14 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
                 random_state=rng,
             )
             with config_context(skip_parameter_validation=bool(grown)):
-                nodes = tree.fit(x[rows], y[rows], sample_weight=counts, check_input=False).tree_
+                nodes = tree.fit(
+                    x[rows].toarray(order="F"), y[rows], sample_weight=counts, check_input=False
+                ).tree_
             self.feature_importances_ += nodes.compute_feature_importances() / self.n_estimators
             grown.append((nodes.feature, nodes.threshold, nodes.value[:, 0, 1]))
         self.trees_ = Trees.of(*map(np.concatenate, zip(*grown, strict=True)), width=x.shape[1])
         return self
 
-    def predict_proba(self, x: np.ndarray) -> np.ndarray:
+    def predict_proba(self, x: sparse.csr_matrix) -> np.ndarray:
         share = self.trees_.total(x) / self.n_estimators
         return np.column_stack([1 - share, share])

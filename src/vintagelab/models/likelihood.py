@@ -6,6 +6,9 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+_LANES = 8
+"""Fits whose Hessians are summed at once, as one vector operation."""
+
 
 class State(NamedTuple):
     """One row of each array for each fit. Losses and gradients are means over the fit's own rows."""
@@ -33,22 +36,29 @@ class Likelihood:
         return State(loss, np.einsum("rk->k", losses) - loss * self.sizes, gradient.T, probability)
 
     def hessians(self, state: State) -> np.ndarray:
-        weights = state.probability * (1 - state.probability) * self.weights
-        lower = _weighted_products(
-            self.x.indptr, self.x.indices, self.x.data, weights, self.x.shape[1]
-        ).transpose(2, 0, 1)
+        weights, x = state.probability * (1 - state.probability) * self.weights, self.x
+        lower = np.concatenate(
+            [
+                _weighted_products(x.indptr, x.indices.astype(np.uint32), x.data, weights, first, x.shape[1])
+                for first in range(0, weights.shape[1], _LANES)
+            ],
+            axis=2,
+        ).transpose(2, 0, 1)[: weights.shape[1]]
         return lower + np.tril(lower, -1).transpose(0, 2, 1)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def _weighted_products(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, width: int
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, first: int, width: int
 ) -> np.ndarray:
-    """The lower triangle of X' diag(w) X, for each column w of `weights`."""
-    products = np.zeros((width, width, weights.shape[1]))
+    """The lower triangle of X' diag(w) X, for the columns w of `weights` from `first` on."""
+    products, lanes = np.zeros(width * width * _LANES), np.zeros(_LANES)
     for row in range(len(starts) - 1):
-        for a in range(starts[row], starts[row + 1]):
-            for b in range(starts[row], a + 1):
-                for fit in range(weights.shape[1]):
-                    products[columns[a], columns[b], fit] += values[a] * values[b] * weights[row, fit]
-    return products
+        for lane in range(min(_LANES, weights.shape[1] - first)):
+            lanes[lane] = weights[row, first + lane]
+        for a in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            for b in range(np.uint64(starts[row]), a + np.uint64(1)):
+                at, product = np.uint64((columns[a] * width + columns[b]) * _LANES), values[a] * values[b]
+                for lane in range(_LANES):
+                    products[at + np.uint64(lane)] += product * lanes[lane]
+    return products.reshape(width, width, _LANES)

@@ -29,38 +29,60 @@ class _LinearModel(ClassifierMixin, BaseEstimator):
 
 
 class Logistic(_LinearModel):
-    """Maximum likelihood. `ridge` adds ridge * sum(coef^2) / 2 to the total log loss."""
+    """Maximum likelihood. `ridge` adds ridge * sum(coef^2) / 2 to the total log loss.
 
-    def __init__(self, ridge: float = 0.0, max_iter: int = 100, tol: float = 1e-6) -> None:
-        self.ridge, self.max_iter, self.tol = ridge, max_iter, tol
+    Where the classes separate, some coefficients have no finite estimate, and any solver returns wherever
+    it happened to stop. Those coefficients alone get a weak normal prior, which `separation_prior` scales.
+    """
+
+    def __init__(
+        self, ridge: float = 0.0, separation_prior: float = 2.5, max_iter: int = 100, tol: float = 1e-6
+    ) -> None:
+        self.ridge, self.separation_prior, self.max_iter, self.tol = ridge, separation_prior, max_iter, tol
 
     def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "Logistic":
         likelihood = Likelihood(x, y, np.ones((len(y), 1), bool))
-        penalty = np.append(np.full(x.shape[1], self.ridge / len(y)), 0)
-        beta = np.append(np.zeros(x.shape[1]), logit(np.clip(y.mean(), 1e-9, 1 - 1e-9)))
+        ridges = np.append(np.full(x.shape[1], float(self.ridge)), 0)
+        start = np.append(np.zeros(x.shape[1]), logit(np.clip(y.mean(), 1e-9, 1 - 1e-9)))
+        # The usual case, a level with no events, is known beforehand; it saves a long walk towards infinity.
+        is_separated = (x.T @ y == 0) & (x.T @ np.ones(len(y)) > 0.5) & (not self.ridge)
+        for _ in range(2):
+            ridges[:-1][is_separated] = 1 / self.separation_prior**2
+            beta, last_step = self._newton(likelihood, start, ridges / len(y))
+            # Newton's steps vanish at a finite optimum, but stay large for a coefficient that heads for infinity.
+            escaping = (np.abs(last_step[:-1]) > 0.3) & self.converged_ & (ridges[:-1] == 0)
+            is_separated |= escaping
+            if not escaping.any():
+                break
+        self.coef_, self.intercept_, self.separated_ = (
+            beta[:-1],
+            float(beta[-1]),
+            np.flatnonzero(is_separated),
+        )
+        return self
+
+    def _newton(
+        self, likelihood: Likelihood, beta: np.ndarray, ridges: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         state = likelihood.at(beta[None])
-        null_loss, step, self.converged_ = state.loss[0], np.zeros_like(beta), False
+        tolerance, step, self.converged_ = self.tol * state.loss[0], np.zeros_like(beta), False
         for _ in range(self.max_iter):
-            gradient = state.gradient[0] + penalty * beta
-            hessian = likelihood.hessians(state)[0] + np.diag(penalty)
-            # The slight damping makes collinear columns share a coefficient, and leaves the optimum where it is.
-            step = -linalg.cho_solve(
-                linalg.cho_factor(hessian + np.diag(1e-9 * hessian.diagonal() + 1e-14)), gradient
-            )
-            before = state.loss[0] + penalty @ beta**2 / 2
+            gradient = state.gradient[0] + ridges * beta
+            hessian = likelihood.hessians(state)[0] + np.diag(ridges)
+            # Slight damping makes collinear columns share a coefficient, and leaves the optimum where it is.
+            damped = hessian + np.diag(1e-9 * hessian.diagonal() + 1e-14)
+            step = -linalg.cho_solve(linalg.cho_factor(damped), gradient)
+            self.converged_ = bool(-gradient @ step <= tolerance)
+            before = state.loss[0] + ridges @ beta**2 / 2
             for _ in range(_MAX_HALVINGS):
                 state = likelihood.at((beta + step)[None])
-                if state.loss[0] + penalty @ (beta + step) ** 2 / 2 <= before + 1e-12:
+                if state.loss[0] + ridges @ (beta + step) ** 2 / 2 <= before + 1e-12:
                     break
                 step /= 2
             beta = beta + step
-            if -gradient @ step <= self.tol * null_loss:
-                self.converged_ = True
+            if self.converged_:
                 break
-        self.coef_, self.intercept_ = beta[:-1], float(beta[-1])
-        # Newton's steps vanish at a finite optimum, but stay large for a coefficient that heads for infinity.
-        self.separated_ = np.flatnonzero(np.abs(step[:-1]) > 0.3) if self.converged_ else np.empty(0, int)
-        return self
+        return beta, step
 
 
 class PenalisedLogistic(_LinearModel):

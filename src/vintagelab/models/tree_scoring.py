@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 _WORDS = 32
 _BLOCK = 64 * _WORDS
-_ONE = np.uint64(1)
 
 
 class Trees(NamedTuple):
@@ -38,73 +38,90 @@ class Trees(NamedTuple):
         depth = int((level - np.minimum.accumulate(np.minimum(level, 0))).max()) + 2
         return cls(tests, values[tests < 0], np.concatenate(distinct), np.array(starts), depth)
 
-    def total(self, x: np.ndarray) -> np.ndarray:
-        """The sum over trees of each row's leaf."""
-        return _total(x, *self)
+    def total(self, x: sparse.csr_matrix) -> np.ndarray:
+        """The sum over trees of each row's leaf. An absent entry is zero."""
+        totals = np.zeros(x.shape[0] + _BLOCK)
+        below = np.empty((len(self.thresholds), _WORDS), np.uint64)
+        rows, columns = x.indptr.astype(np.int64), x.indices.astype(np.uint32)
+        for first in range(0, x.shape[0], _BLOCK):
+            _fill_bitsets(
+                rows[first : first + _BLOCK + 1], columns, x.data, self.thresholds, self.column_starts, below
+            )
+            _add_trees(self.tests, self.leaves, self.depth, below, totals[first : first + _BLOCK])
+        return totals[: x.shape[0]]
 
 
 @njit(cache=True, nogil=True)
-def _total(
-    x: np.ndarray,
-    tests: np.ndarray,
-    leaves: np.ndarray,
+def _fill_bitsets(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
     thresholds: np.ndarray,
     starts: np.ndarray,
-    depth: int,
-) -> np.ndarray:
-    totals = np.zeros(len(x) + _BLOCK)
-    below = np.empty((len(thresholds), _WORDS), np.uint64)
-    reaching, votes = np.empty((depth, _WORDS), np.uint64), np.zeros(_WORDS, np.uint64)
-    for first in range(0, len(x), _BLOCK):
-        _fill_bitsets(x[first : first + _BLOCK], thresholds, starts, below)
-        block, top, leaf = totals[first : first + _BLOCK], -1, 0
-        for test in tests:
-            if top < 0:
-                top = 0
-                for word in range(_WORDS):
-                    reaching[0, word] = ~np.uint64(0)
-            if test >= 0:
-                here, left, passing = reaching[top], reaching[top + 1], below[test]
-                for word in range(_WORDS):
-                    left[word] = here[word] & passing[word]
-                    here[word] &= ~passing[word]
-                top += 1
-                continue
-            # Nearly every leaf of a full tree is 0 or 1, so a tree's ones are gathered and added once.
-            if leaves[leaf] == 1:
-                for word in range(_WORDS):
-                    votes[word] |= reaching[top, word]
-            elif leaves[leaf] != 0:
-                _add(reaching[top], leaves[leaf], block)
-            top, leaf = top - 1, leaf + 1
-            if top < 0:
-                _add(votes, 1.0, block)
-                for word in range(_WORDS):
-                    votes[word] = 0
-    return totals[: len(x)]
+    below: np.ndarray,
+) -> None:
+    """Mark each row at the first threshold that it passes, then carry the marks up through the higher ones."""
+    stored = np.zeros((len(starts) - 1, _WORDS), np.uint64)
+    for test in range(len(below)):
+        for word in range(_WORDS):
+            below[test, word] = 0
+    for row in range(len(rows) - 1):
+        word, bit = np.uint64(row >> 6), np.uint64(1) << np.uint64(row & 63)
+        for entry in range(np.uint64(rows[row]), np.uint64(rows[row + 1])):
+            column, value = columns[entry], values[entry]
+            place, span = starts[column], starts[column + 1] - starts[column]
+            stored[column, word] |= bit
+            if span:
+                while span > 1:  # a binary search without branches, which would mostly be mispredicted
+                    place += (span >> 1) * (thresholds[np.uint64(place + (span >> 1) - 1)] < value)
+                    span -= span >> 1
+                below[np.uint64(place), word] |= bit * np.uint64(value <= thresholds[np.uint64(place)])
+    for column in range(len(stored)):
+        for test in range(starts[column], starts[column + 1]):
+            lower, zero_passes = max(test - 1, starts[column]), np.uint64(thresholds[test] >= 0)
+            for word in range(_WORDS):
+                below[test, word] |= below[lower, word] | ~stored[column, word] * zero_passes
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, nogil=True)
+def _add_trees(
+    tests: np.ndarray, leaves: np.ndarray, depth: int, below: np.ndarray, totals: np.ndarray
+) -> None:
+    reaching, votes = np.zeros((depth, _WORDS), np.uint64), np.zeros(_WORDS, np.uint64)
+    top, leaf, has_votes = -1, 0, False
+    for test in tests:
+        if top < 0:
+            top = 0
+            for word in range(_WORDS):
+                reaching[0, word] = ~np.uint64(0)
+        if test >= 0:
+            here, left, passing = reaching[top], reaching[top + 1], below[test]
+            for word in range(len(here)):
+                left[word] = here[word] & passing[word]
+                here[word] &= ~passing[word]
+            top += 1
+            continue
+        # Nearly every leaf of a full tree is 0 or 1, so a tree's ones are gathered and added once.
+        if leaves[leaf] == 1:
+            has_votes = True
+            for word in range(_WORDS):
+                votes[word] |= reaching[top, word]
+        elif leaves[leaf] != 0:
+            _add(reaching[top], leaves[leaf], totals)
+        top, leaf = top - 1, leaf + 1
+        if top < 0 and has_votes:
+            _add(votes, 1.0, totals)
+            has_votes = False
+            for word in range(_WORDS):
+                votes[word] = 0
+
+
+@njit(cache=True)
 def _add(rows: np.ndarray, value: float, totals: np.ndarray) -> None:
     for word in range(_WORDS):
-        if bits := rows[word]:
+        bits = rows[word]
+        if bits:
             for bit in range(64):
-                totals[np.uint64(64 * word + bit)] += value if (bits >> np.uint64(bit)) & _ONE else 0.0
-
-
-@njit(cache=True, inline="always")
-def _fill_bitsets(x: np.ndarray, thresholds: np.ndarray, starts: np.ndarray, below: np.ndarray) -> None:
-    for column in range(x.shape[1]):
-        first, stop = starts[column], starts[column + 1]
-        for test in range(first, stop):
-            for word in range(_WORDS):
-                below[test, word] = 0
-        for row in range(len(x) if stop > first else 0):
-            place, span = first, stop - first
-            while span > 1:  # a binary search without branches, which would mostly be mispredicted
-                place += span // 2 * (thresholds[place + span // 2 - 1] < x[row, column])
-                span -= span // 2
-            below[place, row >> 6] |= np.uint64(x[row, column] <= thresholds[place]) << np.uint64(row & 63)
-        for test in range(first + 1, stop):
-            for word in range(_WORDS):
-                below[test, word] |= below[test - 1, word]
+                is_in = bits & (np.uint64(1) << np.uint64(bit))
+                addend = value if is_in else 0.0
+                totals[np.uint64(64 * word + bit)] += addend

@@ -1,23 +1,17 @@
 """One reader for every Freddie Mac and Fannie Mae layout."""
 
-import csv
-import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 import xxhash
 
 from vintagelab.errors import StudyError
-from vintagelab.sources.blocks import line_blocks
+from vintagelab.sources.blocks import Lines, line_batches
 from vintagelab.sources.files import Member
 from vintagelab.sources.layouts import EXIT_CODES, FREDDIE_ID, LAYOUTS, NUMBER_RANGES, Layout
 from vintagelab.sources.recognition import Shape
 from vintagelab.sources.spells import Exit, History, Watch, gather_history, read_status
-
-_SKIM_ABOVE_BYTES = 1 << 22
-"""Below this, loading the compiled pass costs more than it saves."""
 
 
 @dataclass(frozen=True)
@@ -46,76 +40,40 @@ class _Reader:
         self.layout = LAYOUTS[shape.layout]
         self.loans: list[pl.DataFrame] = []
         self.hash = xxhash.xxh3_128()
-        self.lines_read = shape.skip_lines
         self.wanted = {"loan_id", "originated", "first_payment", "term", "rate", "classic_fico", *columns}
         self.wanted |= {"month", "status", "exit", "exit_month"}
         self.wanted |= {"current_balance", "current_rate"} if watch else set()
 
     def monthly_batches(self) -> Iterator[pl.DataFrame]:
-        with self.member.open() as stream:
-            for _ in range(self.shape.skip_lines):
-                self.hash.update(stream.readline())
-            for block in line_blocks(stream, self.member.name):
-                self.hash.update(block)
-                text = np.frombuffer(block, np.uint8)
-                ends = np.flatnonzero(text == ord("\n"))
-                self._check_widths(text, len(ends))
-                rows = self._parse(text, ends)
-                self.lines_read += len(ends)
-                if self.layout.loan_fields:
-                    self.loans.append(self._loans(rows))
-                if self.layout.month_fields:
-                    yield self._months(rows)
+        for lines in line_batches(self.member, self.shape, self.hash, may_skim=not self.watch.every_months):
+            rows = self._parse(lines)
+            if self.layout.loan_fields:
+                self.loans.append(self._loans(rows))
+            if self.layout.month_fields:
+                yield self._months(rows)
 
-    def _check_widths(self, text: np.ndarray, lines: int) -> None:
-        if np.count_nonzero(text == ord(self.shape.separator)) == lines * (self.shape.width - 1):
-            return
-        rows = csv.reader(
-            io.StringIO(text.tobytes().decode("latin-1"), newline=""),
-            delimiter=self.shape.separator,
-            quoting=csv.QUOTE_NONE if self.shape.separator == "|" else csv.QUOTE_MINIMAL,
-        )
-        for row in rows:
-            if len(row) != self.shape.width and "".join(row).strip(" \x1a"):
-                raise StudyError(
-                    f"{self.member.name}, line {self.lines_read + rows.line_num:,}: {len(row)} fields where the "
-                    f"first row has {self.shape.width}. The file is cut off or mixes layouts. Fetch it again."
-                )
-
-    def _parse(self, text: np.ndarray, ends: np.ndarray) -> pl.DataFrame:
+    def _parse(self, lines: Lines) -> pl.DataFrame:
         """The wanted fields as text, with each row's `line` and the number of `months` it stands for."""
-        lines, monthly = np.arange(len(ends)), self.layout.month_fields
-        if (
-            monthly
-            and not self.watch.every_months
-            and self.shape.separator == "|"
-            and len(text) > _SKIM_ABOVE_BYTES
-        ):
-            from vintagelab.sources.skimming import skim
-
-            watched = np.array([monthly[name] - 1 for name in ("loan_id", "month", "status", "exit")])
-            text, lines = skim(text, ends, ord("|"), watched, self.layout.year_first)
-        positions: Mapping[str, int] = {**self.layout.loan_fields, **monthly}
+        positions = {**self.layout.loan_fields, **self.layout.month_fields}
         present = {
             name: at for name, at in positions.items() if name in self.wanted and at <= self.shape.width
         }
         rows = pl.scan_csv(
-            text.tobytes(),
+            lines.text,
             has_header=False,
             separator=self.shape.separator,
             quote_char=None if self.shape.separator == "|" else '"',
             schema={str(at): pl.String for at in range(1, self.shape.width + 1)},
             encoding="utf8-lossy",
             missing_columns="insert",
+            extra_columns="ignore",
         ).select(
-            pl.col(str(at)).str.strip_chars(' "\x1a').replace("", None).alias(name)
+            pl.col(str(at)).str.strip_chars(' "\t\x1a').replace("", None).alias(name)
             for name, at in present.items()
         )
         return (
             rows.collect()
-            .with_columns(
-                line=lines + self.lines_read + 1, months=np.diff(lines, append=len(ends)).astype(np.int32)
-            )
+            .with_columns(line=lines.numbers, months=lines.months)
             .filter(pl.any_horizontal(pl.col(present).is_not_null()))
             .with_columns(pl.lit(None, pl.String).alias(name) for name in sorted(self.wanted - set(present)))
             .with_columns(pl.col("loan_id").str.to_uppercase())

@@ -1,15 +1,70 @@
-"""Cuts a stream into blocks of whole lines, so that a file of any size is read in flat memory."""
+"""Cuts an agency file into batches of checked lines, so that a file of any size is read in flat memory."""
 
+import csv
+import io
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
+
+import numpy as np
+import xxhash
 
 from vintagelab.errors import StudyError
+from vintagelab.sources.files import Member
+from vintagelab.sources.layouts import LAYOUTS
 from vintagelab.sources.limits import MAX_LINE_BYTES
+from vintagelab.sources.recognition import Shape
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 1 << 20
+"""Small enough to stay in the processor's cache through several passes."""
+BATCH_BYTES = 16 << 20
+SKIM_AFTER_LINES = 50_000
+"""For a short file, loading the compiled pass costs more than it saves."""
 
 
-def line_blocks(stream: IO[bytes], name: str) -> Iterator[memoryview]:
+class Lines(NamedTuple):
+    text: bytes
+    numbers: np.ndarray
+    months: np.ndarray
+    """How many monthly rows each line stands for."""
+
+
+def line_batches(member: Member, shape: Shape, digest: xxhash.xxh3_128, may_skim: bool) -> Iterator[Lines]:
+    """Every byte also goes through `digest`, so the file is hashed without being read twice."""
+    layout, lines_read = LAYOUTS[shape.layout], shape.skip_lines
+    may_skim = may_skim and bool(layout.month_fields) and shape.separator == "|"
+    batch: list[Lines] = []
+    with member.open() as stream:
+        for _ in range(shape.skip_lines):
+            digest.update(stream.readline())
+        for block in _blocks(stream, member.name):
+            digest.update(block)
+            text = np.frombuffer(block, np.uint8)
+            ends, separators = np.flatnonzero(text == ord("\n")), text == ord(shape.separator)
+            if np.count_nonzero(separators) != len(ends) * (shape.width - 1):
+                _check_widths(bytes(block), shape, member.name, lines_read)
+            kept = np.arange(len(ends))
+            if may_skim and lines_read >= SKIM_AFTER_LINES:
+                from vintagelab.sources.skimming import skim
+
+                fields = [layout.month_fields[name] - 1 for name in ("loan_id", "month", "status", "exit")]
+                text, kept = skim(text, separators, ends, fields, layout.year_first)
+            batch.append(
+                Lines(text.tobytes(), kept + lines_read + 1, np.diff(kept, append=len(ends)).astype(np.int32))
+            )
+            lines_read += len(ends)
+            if sum(len(lines.text) for lines in batch) >= BATCH_BYTES:
+                yield _joined(batch)
+                batch = []
+    if batch:
+        yield _joined(batch)
+
+
+def _joined(batch: list[Lines]) -> Lines:
+    texts, numbers, months = zip(*batch, strict=True)
+    return Lines(b"".join(texts), np.concatenate(numbers), np.concatenate(months))
+
+
+def _blocks(stream: IO[bytes], name: str) -> Iterator[memoryview]:
     """Blocks that each end with a newline. A block is valid only until the next is asked for."""
     buffer = memoryview(bytearray(BLOCK_BYTES + MAX_LINE_BYTES + 1))
     while size := stream.readinto(buffer[:BLOCK_BYTES]):  # type: ignore[attr-defined]
@@ -20,3 +75,16 @@ def line_blocks(stream: IO[bytes], name: str) -> Iterator[memoryview]:
             rest += b"\n"
         buffer[size : size + len(rest)] = rest
         yield buffer[: size + len(rest)]
+
+
+def _check_widths(block: bytes, shape: Shape, name: str, lines_before: int) -> None:
+    quoting = csv.QUOTE_NONE if shape.separator == "|" else csv.QUOTE_MINIMAL
+    rows = csv.reader(
+        io.StringIO(block.decode("latin-1"), newline=""), delimiter=shape.separator, quoting=quoting
+    )  # type: ignore[arg-type]
+    for row in rows:
+        if len(row) != shape.width and "".join(row).strip(" \t\x1a"):
+            raise StudyError(
+                f"{name}, line {lines_before + rows.line_num:,}: {len(row)} fields where the first row has "
+                f"{shape.width}. The file is cut off or mixes layouts. Fetch it again."
+            )

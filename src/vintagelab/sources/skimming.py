@@ -1,71 +1,88 @@
-"""A fast first pass over a block of a performance file. It drops the
-monthly rows that only repeat the row above a month later, which are nearly all of them."""
+"""A fast first pass over a block of a performance file.
+
+Nearly every monthly row repeats the row above it a month later. Dropping those leaves the real parser
+a few rows for each loan.
+"""
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-_ZERO = ord("0")
-
-
-@njit(cache=True, inline="always")
-def _same(text: np.ndarray, start: int, stop: int, other_start: int, other_stop: int) -> bool:
-    if stop - start != other_stop - other_start:
-        return False
-    differs = 0
-    for offset in range(np.uint64(stop - start)):
-        differs |= text[np.uint64(start) + offset] ^ text[np.uint64(other_start) + offset]
-    return differs == 0
+_NOT_A_MONTH = -9
 
 
-@njit(cache=True, inline="always")
-def _month(text: np.ndarray, start: int, stop: int, year_first: bool) -> int:
-    """The month's index, or -9 for a spelling that is left to the full parser."""
-    if stop - start not in (6, 10):
-        return -9
-    year_at, month_at = (start, start + 4) if year_first else (stop - 4, start)
-    number = 0
-    for at in (year_at, year_at + 1, year_at + 2, year_at + 3, month_at, month_at + 1):
-        digit = np.int64(text[np.uint64(at)]) - _ZERO
-        if not 0 <= digit <= 9:
-            return -9
-        number = number * 10 + digit
-    return number // 100 * 12 + number % 100 if 1 <= number % 100 <= 12 else -9
+def skim(
+    text: np.ndarray, separators: np.ndarray, ends: np.ndarray, fields: list[int], year_first: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lines to keep, joined, and each one's number. A dropped line extends the kept one above by a month.
+
+    `separators` marks those bytes of `text`, and `ends` holds the offsets of its newlines. `fields` holds
+    the positions, from 0, of the id, the month, the status and, after them all, the exit code.
+    """
+    bits = np.packbits(separators, bitorder="little")
+    # Set bits past the end stop the search in a last line that is short of fields.
+    words = np.append(bits, np.full(24 + fields[-1] - (len(bits) + fields[-1]) % 8, 255, np.uint8)).view(
+        np.uint64
+    )
+    return _skim(text, words, ends, *fields, year_first)
 
 
 @njit(cache=True, nogil=True)
-def skim(
-    text: np.ndarray, ends: np.ndarray, separator: int, fields: np.ndarray, year_first: bool
+def _skim(
+    text: np.ndarray,
+    words: np.ndarray,
+    ends: np.ndarray,
+    loan: int,
+    date: int,
+    status: int,
+    code: int,
+    year_first: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The lines to keep, joined, and each one's number in the block.
-
-    `ends` holds the offsets of the newlines. `fields` holds the positions, from 0, of the id, month,
-    status and exit code. Each dropped line extends the kept line above it by one month.
-    """
-    loan, month_field, status, code = fields[0], fields[1], fields[2], fields[3]
-    needed = np.uint64(code + 2)
-    kept, lines = np.empty_like(text), np.empty(len(ends), np.int32)
-    starts = np.zeros(code + 3, np.int64)
-    count = size = begin = above_loan = above_loan_stop = above_status = above_status_stop = 0
-    above_month = -9
+    kept, lines = np.empty_like(text), np.empty(len(ends), np.int64)
+    starts, above = np.zeros(code + 2, np.int64), np.zeros(code + 2, np.int64)
+    count = size = begin = 0
+    above_month = _NOT_A_MONTH
     for line in range(len(ends)):
-        starts[0], found, at = begin, np.uint64(1), np.uint64(begin)
-        while at < np.uint64(ends[line]) and found < needed:
-            starts[found] = at + np.uint64(1)
-            found += np.uint64(text[at] == separator)
-            at += np.uint64(1)
-        is_open = found == needed and starts[code + 1] - starts[code] == 1
-        month = _month(text, starts[month_field], starts[month_field + 1] - 1, year_first) if is_open else -9
-        if not (
-            month == above_month + 1
-            and _same(text, starts[loan], starts[loan + 1], above_loan, above_loan_stop)
-            and _same(text, starts[status], starts[status + 1], above_status, above_status_stop)
+        word = begin >> 6
+        bits = words[word] & (~np.uint64(0) << np.uint64(begin & 63))
+        starts[0] = begin
+        for field in range(1, code + 2):
+            while not bits:
+                word += 1
+                bits = words[word]
+            starts[field] = 64 * word + np.int64(trailing_zeros(bits)) + 1
+            bits &= bits - np.uint64(1)
+
+        # Any doubt leaves the month unread, and so leaves the line to the real parser.
+        month, first, stop = _NOT_A_MONTH, starts[date], starts[date + 1] - 1
+        if (
+            starts[code + 1] <= ends[line]
+            and starts[code + 1] - starts[code] == 1
+            and stop - first in (6, 10)
         ):
-            for at in range(np.uint64(begin), np.uint64(ends[line] + 1)):
+            year_at, month_at = (first, first + 4) if year_first else (stop - 4, first)
+            year = number = highest = 0
+            for offset in range(4):
+                digit = np.int64(text[np.uint64(year_at + offset)] ^ 48)
+                year, highest = 10 * year + digit, max(highest, digit)
+            for offset in range(2):
+                digit = np.int64(text[np.uint64(month_at + offset)] ^ 48)
+                number, highest = 10 * number + digit, max(highest, digit)
+            if highest <= 9 and 1 <= number <= 12:
+                month = 12 * year + number
+
+        differs = np.int64(month != above_month + 1)
+        for field in (loan, status):
+            if not differs:
+                for offset in range(starts[field + 1] - starts[field]):  # the separator is compared too
+                    differs |= (
+                        text[np.uint64(starts[field] + offset)] ^ text[np.uint64(above[field] + offset)]
+                    )
+        if differs:
+            for at in range(begin, ends[line] + 1):
                 kept[size] = text[at]
                 size += 1
-            lines[count] = line
+            lines[count], above[loan], above[status] = line, starts[loan], starts[status]
             count += 1
-            above_loan, above_loan_stop = starts[loan], starts[loan + 1]
-            above_status, above_status_stop = starts[status], starts[status + 1]
         above_month, begin = month, ends[line] + 1
     return kept[:size], lines[:count]

@@ -169,7 +169,7 @@ def _result_notes(study: Study, tables: Tables) -> Iterator[Note]:
             yield Note(
                 "convergence",
                 f"In {len(separated)} of {model}'s {len(fits)} fits the classes separate: some values of {features} occur with "
-                "only one outcome, so their coefficients have no finite estimate and those loans get extreme scores.",
+                "only one outcome, so their coefficients have no finite estimate. A weak prior holds those, and no others, finite.",
             )
     if orderings := [name for name, spec in study.models.items() if not spec.is_probability]:
         yield Note(

@@ -1,6 +1,5 @@
 """Whether a model fails in one part of the book."""
 
-
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Figure, Section, Table
