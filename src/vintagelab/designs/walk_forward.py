@@ -7,6 +7,8 @@ labels that were not known until its end, so it is refused.
 
 import math
 
+import polars as pl
+
 from vintagelab import months
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import Selection, Split, Test
@@ -28,6 +30,16 @@ def _learns(study: Study) -> bool:
     return bool(study.costs or study.classification or study.refitting) or any(
         spec.kind != "column" for spec in study.models.values()
     )
+
+
+def _within_reach(study: Study, census: Census) -> Census:
+    assert study.walk_forward
+    last = study.walk_forward.last_test_year
+    if last and last <= min(census.labelled):
+        raise StudyError(
+            f"walk_forward.last_test_year: the labelled loans only start in {min(census.labelled)}."
+        )
+    return Census(census.counts.filter(pl.col("month") // 12 <= last)) if last else census
 
 
 def gaps_of(study: Study) -> tuple[int, ...]:
@@ -73,6 +85,7 @@ def _test(vintage: int, year: int, is_main: bool) -> Test:
 
 def plan_walk_forward(study: Study, census: Census) -> list[Split]:
     assert study.walk_forward
+    census = _within_reach(study, census)
     gaps, labelled, splits = gaps_of(study), census.labelled, []
     testable = sorted(labelled | (census.immature if study.drift else {}))
     for vintage in _vintages(study, census):
@@ -95,7 +108,7 @@ def plan_refitting(study: Study, census: Census) -> list[Split]:
         "rolling": study.refitting.rolling_years,
         "expanding": "expanding",
     }
-    lead = gaps_of(study)[0] + 1
+    census, lead = _within_reach(study, census), gaps_of(study)[0] + 1
     vintages = [year for year in _vintages(study, census) if year + lead in census.labelled]
     splits = []
     for window in dict.fromkeys(study.refitting.windows):

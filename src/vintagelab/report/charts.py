@@ -121,6 +121,8 @@ def lines(
     plot = p9.ggplot(data, p9.aes("x", "y", color="series"))
     if rule is not None:
         plot += p9.geom_hline(yintercept=rule, color=RULE, linetype="dashed", size=0.4)
+    if not joined:
+        plot += p9.expand_limits(x=[0])
     if diagonal:
         plot += p9.geom_abline(color=RULE, linetype="dashed", size=0.4)
     if "low" in data and data["low"].notna().any():
@@ -266,7 +268,7 @@ def heat_map(
     style = {
         "legend_position": "right",
         "legend_title": p9.element_text(size=8),
-        "legend_key_height": 70,
+        "legend_key_height": 55,
         "legend_key_width": 9,
     }
     style |= {
@@ -320,7 +322,7 @@ def tree(data: pd.DataFrame) -> p9.ggplot:
         plot += p9.geom_segment(
             p9.aes(x="x - 0.55", xend="x - 0.55", yend="parent_y"), edges, color=RULE, size=0.4
         )
-        plot += p9.geom_segment(p9.aes(x="x - 0.55", xend="x"), edges, color=RULE, size=0.4)
+        plot += p9.geom_segment(p9.aes(x="x - 0.55", xend="x", yend="y"), edges, color=RULE, size=0.4)
         plot += p9.geom_segment(
             p9.aes(x="x - 1", xend="x - 0.55", y="parent_y", yend="parent_y"), edges, color=RULE, size=0.4
         )

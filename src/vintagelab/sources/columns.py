@@ -107,11 +107,15 @@ def _is_mostly_numeric(cells: pl.Series) -> bool:
 
 
 def read_whole(
-    tables: Iterable[Table], keys: dict[str, str], data: OwnData
+    tables: Iterable[Table], keys: dict[str, str], data: OwnData, most_rows: int | None = None
 ) -> tuple[pl.DataFrame, ColumnReader]:
     """Every row of the tables as text, and the reader that suits them."""
     tables = list(tables)
-    batches = [batch for table in tables for batch in table.read(keys)]
+    batches: list[pl.DataFrame] = []
+    for batch in (batch for table in tables for batch in table.read(keys)):
+        batches.append(batch)
+        if most_rows and sum(map(len, batches)) >= most_rows:
+            break
     if not sum(map(len, batches)):
         raise StudyError(f"{tables[0].name}: the table has no rows.")
     cells = pl.concat(batches, rechunk=True)

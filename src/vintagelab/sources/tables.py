@@ -209,7 +209,7 @@ def _text_batches(
                     encoding=encoding,
                 ),
                 arrow_csv.ParseOptions(
-                    separator,
+                    delimiter=separator,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
                     invalid_row_handler=on_ragged,

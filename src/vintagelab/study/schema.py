@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from vintagelab.study.base import Counts, Names, Section, Share, Years
+from vintagelab.study.base import Counts, Names, Section, Share, Year, Years
 from vintagelab.study.data import Data, Outcome, TableData
 from vintagelab.study.model import ModelSpec
 
@@ -18,6 +18,8 @@ class WalkForward(Section):
     """First and last vintage year. By default, every year that has a later one to forecast."""
     gaps: Counts | None = None
     """Whole years skipped between training and test. By default, the shortest lawful gap and the next two."""
+    last_test_year: Year | None = None
+    """Forecast nothing later than this. By default, go as far as the gaps and the data reach."""
     period: Literal["month", "quarter", "year"] = "quarter"
     """The span of one test."""
     window: Annotated[int, Field(ge=1)] | Literal["expanding"] = 1

@@ -26,6 +26,10 @@ _DRAWN = ("figures/", "latex/", "report.html")
 def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
     study = plan.setup.study
     resolved = study.model_dump(mode="json", exclude_none=True, fallback=repr)
+    resolved["models"] = {
+        name: spec.model_dump(mode="json", exclude_defaults=True, fallback=repr)
+        for name, spec in study.models.items()
+    }
     for key in {"path", "loans"} & set(resolved["data"]):
         # The manifest is meant to be published, and a full path names people and machines.
         if Path(resolved["data"][key]).is_absolute():
@@ -38,6 +42,7 @@ def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
         "tool": "vintagelab",
         "format_version": output.FORMAT_VERSION,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "simulated": plan.cohort.is_simulated,
         "design": study.design,
         "benchmark": study.benchmark,
         "event": "event"

@@ -25,9 +25,10 @@ def describe_study(context: Context) -> str:
     accounting, outcome = context.tables["accounting"], context.study["outcome"]
     used = accounting.filter(fate="used").row(0, named=True)
     within = f" within {w.plural(outcome['horizon_months'], 'month')}" if "horizon_months" in outcome else ""
+    source = _SOURCES["simulated" if context.manifest["simulated"] else context.study["data"]["format"]]
     design = context.manifest["design"].replace("walk_forward", "walk-forward study").replace("_", " ")
     return (
-        f"{_SOURCES[context.study['data']['format']]}: {used['loans']:,} {context.rows_are} used, with {w.plural(used['events'], context.event)}{within}. "
+        f"{source}: {used['loans']:,} {context.rows_are} used, with {w.plural(used['events'], context.event)}{within}. "
         f"A {design} of {w.plural(len(context.tables['models']), 'model')}."
     )
 
@@ -102,7 +103,7 @@ def _data(context: Context) -> Section:
         caption = (
             "Spearman's correlation. A dark cell off the diagonal marks two features that say much the same."
         )
-        options = {"ramp": "signed", "legend": "", "limits": (-1, 1), "every_x": True}
+        options = {"ramp": "signed", "legend": "Rho", "limits": (-1, 1), "every_x": True}
         blocks.append(
             Figure(
                 "correlations", "heat_map", data, "Correlation between the number features", caption, options

@@ -14,6 +14,7 @@ _PARTS = {
     "population": "population",
     "relationship": "relationship",
 }
+_STEADY = ", so no drift in its performance is detected"
 _COLOURS = {"whole change": "#3a3a3a", "population": "#44AA99", "relationship": "#AA4499"}
 
 
@@ -31,7 +32,7 @@ def _answer(context: Context, model: str, periods: pl.DataFrame) -> list[str]:
     change = parts["auc_change"]
     said = f"From its own vintage to the test {context.period}s, {model}'s AUC changed by {w.signed(change['mean'])} on average{w.interval(change['low'], change['high'])}"
     if change["p"] is not None and not any(map(_is_clear, parts.values())):
-        said += ", so there is no sign of drift in its performance"
+        said += _STEADY
     told = parts["population"]["periods"] if "population" in parts else 0
     if not told:
         return [f"{said}.", "The populations overlap too little to tell why."]
@@ -103,4 +104,10 @@ def section(context: Context) -> Section | None:
     blocks.append(
         Table.of("expected_auc", "Periods whose labels are not yet mature", estimates, columns, caption)
     )  # type: ignore[arg-type]
-    return Section("attribution", "Why did AUC change?", answer, blocks, [" ".join(answer)] if answer else [])
+    return Section(
+        "attribution",
+        "Why did AUC change?",
+        answer,
+        blocks,
+        [" ".join(answer[:1] if _STEADY in answer[0] else answer)] if answer else [],
+    )

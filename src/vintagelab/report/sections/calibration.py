@@ -17,9 +17,8 @@ _TESTS = {
 
 
 def _run(alert: dict[str, Any], is_dated: bool) -> str:
-    low, high = (w.fixed(alert[end], 1) for end in ("ratio_low", "ratio_high"))
     when = alert["first"] if alert["first"] == alert["last"] else f"{alert['first']} to {alert['last']}"
-    return f"{when if is_dated else 'the first split'} (observed {low if low == high else f'{low} to {high}'} times predicted)"
+    return f"{when if is_dated else 'the first split'} ({alert['events']:,} observed, {w.count(alert['expected'])} predicted)"
 
 
 def _answer(context: Context, levels: pl.DataFrame) -> tuple[list[str], list[str]]:

@@ -69,7 +69,8 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
     if len(beaten) or len(level):
         clauses = [f"is significantly better than {w.listing(beaten)}"] if len(beaten) else []
         clauses += [f"cannot be told apart from {w.listing(level, 'or')}"] if len(level) else []
-        said.append(f"It {', but '.join(clauses)}.")
+        opening = "Allowing for the number of pairs compared, it" if len(rivals) > 1 else "It"
+        said.append(f"{opening} {', but '.join(clauses)}.")
     if (method := context.first_gap("pairs")["method"][0]) == "DeLong":
         said[-1] += (
             f" With {w.plural(fits, 'fit')}, fewer than four, this rests on DeLong's test and holds for {'that fit' if fits == 1 else 'those fits'} only."

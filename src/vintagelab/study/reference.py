@@ -1,0 +1,80 @@
+"""The JSON Schema and the key reference, both generated from the study's own models.
+
+`make docs` writes them into docs/.
+"""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel
+
+from vintagelab.study import data, model, schema
+
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "The top level": schema.Study,
+    '`[data]` with `format = "freddie"` or `"fannie"`': data.AgencyData,
+    '`[data]` with `format = "table"`': data.TableData,
+    '`[data]` with `format = "panel"`': data.PanelData,
+    "`[data.columns]`": data.PanelColumns,
+    "`[data.exits]`": data.PanelExits,
+    '`[data]` with `format = "simulated"`': data.SimulatedData,
+    "`[outcome]`": data.Outcome,
+    "`[models.NAME]`": model.ModelSpec,
+    "`[models.NAME.tune]`": model.Tuning,
+    "`[models.NAME.keep_segment]`": model.KeptSegment,
+    "`[walk_forward]`": schema.WalkForward,
+    "`[holdout]`": schema.Holdout,
+    "`[learning_curve]`": schema.LearningCurve,
+    "`[classification]`": schema.Classification,
+    "`[costs]`": schema.Costs,
+    "`[calibration]`": schema.Calibration,
+    "`[drift]`": schema.Drift,
+    "`[refitting]`": schema.Refitting,
+    "`[segments]`": schema.Segments,
+}
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema.Study.model_json_schema()
+
+
+def key_reference() -> str:
+    lines = [
+        "# Every key of a study file",
+        "",
+        "`make docs` generates this page and `study.schema.json` from the code.",
+    ]
+    for heading, section in _SECTIONS.items():
+        described = section.model_json_schema()
+        lines += [
+            "",
+            f"## {heading}",
+            "",
+            described["description"],
+            "",
+            "| key | default | meaning |",
+            "|---|---|---|",
+        ]
+        for key, field in sorted(
+            described["properties"].items(), key=lambda entry: entry[0] not in described.get("required", ())
+        ):
+            if "description" in field:
+                default = "required" if key in described.get("required", ()) else _spell(field.get("default"))
+                choices = [
+                    choice for option in (field, *field.get("anyOf", ())) for choice in option.get("enum", ())
+                ]
+                meaning = " ".join(field["description"].split()).replace("|x|", "abs(x)")
+                lines.append(
+                    f"| `{key}` | {default} | {meaning}"
+                    + (f" One of {', '.join(map(_spell, choices))}." if choices else "")
+                    + " |"
+                )
+    return "\n".join([*lines, ""])
+
+
+def _spell(value: Any) -> str:
+    return "" if value is None or value == [] or isinstance(value, dict) else f"`{json.dumps(value)}`"
+
+
+if __name__ == "__main__":
+    print(key_reference(), end="")
