@@ -24,7 +24,11 @@ def auc(outcome: np.ndarray, score: np.ndarray) -> float:
 
 def _doubled_ranks(ordered: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Twice the number of `ordered` below each score, plus the number equal to it."""
-    return np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    below = np.searchsorted(ordered, scores)
+    ties = np.flatnonzero(ordered.take(below, mode="clip") == scores)
+    doubled = 2 * below
+    doubled[ties] += np.searchsorted(ordered, scores[ties], "right") - below[ties]
+    return doubled
 
 
 def placements(outcome: np.ndarray, score: np.ndarray) -> np.ndarray:

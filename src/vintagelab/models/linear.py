@@ -1,7 +1,5 @@
 """Logistic regression by Newton's method, plain and along a lasso or elastic-net path."""
 
-from typing import Any
-
 import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit, logit
@@ -10,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import enet_path
 
 from vintagelab.designs.sampling import stratified_folds
-from vintagelab.models.likelihood import Likelihood
+from vintagelab.models.likelihood import Likelihood, State
 
 _MAX_HALVINGS = 20
 
@@ -145,14 +143,14 @@ class PenalisedLogistic(_LinearModel):
         self,
         likelihood: Likelihood,
         beta: np.ndarray,
-        state: Any,
+        state: State,
         penalty: float,
         spread: np.ndarray,
         tolerance: float,
-    ) -> tuple[np.ndarray, Any]:
+    ) -> tuple[np.ndarray, State]:
         """Proximal Newton steps at one penalty. The Hessian changes slowly, so it is seldom recomputed."""
 
-        def objective(beta: np.ndarray, state: Any) -> np.ndarray:
+        def objective(beta: np.ndarray, state: State) -> np.ndarray:
             standardised = beta[:, :-1] * spread
             size = self.l1_ratio * np.abs(standardised) + (1 - self.l1_ratio) * standardised**2 / 2
             return state.loss + penalty * size.sum(axis=1)

@@ -5,47 +5,82 @@ import polars as pl
 
 from vintagelab.designs.sampling import stratified_folds
 from vintagelab.models.encoding import Encoder
+from vintagelab.models.likelihood import Likelihood
 from vintagelab.models.linear import Logistic
 from vintagelab.models.steps import learn_steps
 from vintagelab.study.model import ModelSpec
 
 _MIN_GAIN = 1e-3
 """A step must cut the log loss by this share."""
+_SHORTLIST = 3
 
 
-def choose_features(
-    spec: ModelSpec, x: pl.DataFrame, y: np.ndarray, groups: np.ndarray, candidates: list[str], seed: int
-) -> list[str]:
-    """Add or drop one feature at a time, while that helps. The earlier steps are learned anew in each fold."""
-    fold_of, folds = stratified_folds(y, groups, 3, seed), []
-    for fold in np.unique(fold_of):
-        inside = fold_of != fold
+class _Fold:
+    """One fold's matrices, with the earlier steps learned from its own training rows."""
+
+    def __init__(self, spec: ModelSpec, x: pl.DataFrame, y: np.ndarray, inside: np.ndarray) -> None:
         transforms, training = learn_steps(spec, x.filter(inside), y[inside])
         held = x.filter(~inside)
         for transform in transforms:
             held = transform(held)
         encoder = Encoder.learn(training, drop_reference=True)
-        owners = np.array([term.feature for term in encoder.terms])
-        folds.append((owners, encoder.sparse(training), y[inside], encoder.sparse(held), y[~inside]))
+        self.owners = np.array([term.feature for term in encoder.terms])
+        self.x, self.y, self.held, self.truth = (
+            encoder.sparse(training),
+            y[inside],
+            encoder.sparse(held),
+            y[~inside],
+        )
+        self.likelihood = Likelihood(self.x, self.y, np.ones((len(self.y), 1), bool))
+        self._fits: dict[tuple[str, ...], np.ndarray] = {}
 
-    def loss(names: list[str]) -> float:
-        total = 0.0
-        for owners, training, known, held, truth in folds:
-            columns = np.isin(owners, names)
+    def _columns(self, names: list[str]) -> np.ndarray:
+        return np.append(np.isin(self.owners, names), True)
+
+    def _fit(self, names: list[str]) -> np.ndarray:
+        if tuple(names) not in self._fits:
+            columns, beta = self._columns(names), np.zeros(len(self.owners) + 1)
             # A slight ridge keeps one level with no events from vetoing its whole feature.
-            log_odds = (
-                Logistic(ridge=1.0).fit(training[:, columns], known).decision_function(held[:, columns])
-            )
-            total += float(np.sum(np.logaddexp(0, log_odds) - truth * log_odds))
-        return total
+            fit = Logistic(ridge=1.0, tol=1e-4).fit(self.x[:, columns[:-1]], self.y)
+            beta[columns] = np.append(fit.coef_, fit.intercept_)
+            self._fits[tuple(names)] = beta
+        return self._fits[tuple(names)]
 
+    def loss(self, names: list[str]) -> float:
+        beta = self._fit(names)
+        log_odds = self.held @ beta[:-1] + beta[-1]
+        return float(np.sum(np.logaddexp(0, log_odds) - self.truth * log_odds))
+
+    def promise(self, chosen: list[str], moves: list[list[str]]) -> np.ndarray:
+        """Each move's AIC, up to a constant, from the curvature at the current fit and so without fitting."""
+        beta = self._fit(chosen)
+        state = self.likelihood.at(beta[None])
+        hessian = len(self.y) * self.likelihood.hessians(state)[0]
+        target, scores = hessian @ beta - len(self.y) * state.gradient[0], []
+        for columns in map(self._columns, moves):
+            curvature = hessian[np.ix_(columns, columns)] + np.diag(
+                np.append(np.ones(columns.sum() - 1), 1e-9)
+            )
+            scores.append(2 * columns.sum() - target[columns] @ np.linalg.solve(curvature, target[columns]))
+        return np.array(scores)
+
+
+def choose_features(
+    spec: ModelSpec, x: pl.DataFrame, y: np.ndarray, groups: np.ndarray, candidates: list[str], seed: int
+) -> list[str]:
+    """Add or drop one feature at a time, while that helps. Only the most promising moves are fitted and tried."""
+    fold_of = stratified_folds(y, groups, 3, seed)
+    folds = [_Fold(spec, x, y, fold_of != fold) for fold in np.unique(fold_of)]
     chosen: list[str] = []
     best = np.inf
     while True:
-        moves = [
-            [name for name in candidates if (name in chosen) != (name == toggled)] for toggled in candidates
+        toggled = ([name for name in candidates if (name in chosen) != (name == one)] for one in candidates)
+        moves = [move for move in toggled if move]
+        promise = np.sum([fold.promise(chosen, moves) for fold in folds], axis=0)
+        tried = [
+            (sum(fold.loss(moves[at]) for fold in folds), moves[at])
+            for at in np.argsort(promise)[:_SHORTLIST]
         ]
-        losses = [loss(move) if move else np.inf for move in moves]
-        if min(losses) >= best * (1 - _MIN_GAIN):
+        if not tried or min(tried)[0] >= best * (1 - _MIN_GAIN):
             return chosen
-        chosen, best = moves[int(np.argmin(losses))], min(losses)
+        best, chosen = min(tried)

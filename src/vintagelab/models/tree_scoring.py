@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-_WORDS = 32
+_WORDS = 64
 _BLOCK = 64 * _WORDS
 
 
@@ -87,32 +87,37 @@ def _fill_bitsets(
 def _add_trees(
     tests: np.ndarray, leaves: np.ndarray, depth: int, below: np.ndarray, totals: np.ndarray
 ) -> None:
-    reaching, votes = np.zeros((depth, _WORDS), np.uint64), np.zeros(_WORDS, np.uint64)
+    """Walk each tree with a stack of the loans that reach each node still to be visited."""
+    reaching, votes, passing = np.zeros(depth * _WORDS, np.uint64), np.zeros(_WORDS, np.uint64), below.ravel()
+    # Flat arrays, unsigned offsets and a length unknown to the compiler make these loops vector operations.
+    words = np.uint64(below.shape[1])
     top, leaf, has_votes = -1, 0, False
     for test in tests:
         if top < 0:
             top = 0
-            for word in range(_WORDS):
-                reaching[0, word] = ~np.uint64(0)
+            for word in range(words):
+                reaching[word] = ~np.uint64(0)
+        here = np.uint64(top * _WORDS)
         if test >= 0:
-            here, left, passing = reaching[top], reaching[top + 1], below[test]
-            for word in range(len(here)):
-                left[word] = here[word] & passing[word]
-                here[word] &= ~passing[word]
+            left, bitset = here + np.uint64(_WORDS), np.uint64(test * _WORDS)
+            for word in range(words):
+                loans = reaching[here + word]
+                reaching[left + word] = loans & passing[bitset + word]
+                reaching[here + word] = loans & ~passing[bitset + word]
             top += 1
             continue
         # Nearly every leaf of a full tree is 0 or 1, so a tree's ones are gathered and added once.
         if leaves[leaf] == 1:
             has_votes = True
-            for word in range(_WORDS):
-                votes[word] |= reaching[top, word]
+            for word in range(words):
+                votes[word] |= reaching[here + word]
         elif leaves[leaf] != 0:
-            _add(reaching[top], leaves[leaf], totals)
+            _add(reaching[here : here + words], leaves[leaf], totals)
         top, leaf = top - 1, leaf + 1
         if top < 0 and has_votes:
             _add(votes, 1.0, totals)
             has_votes = False
-            for word in range(_WORDS):
+            for word in range(words):
                 votes[word] = 0
 
 

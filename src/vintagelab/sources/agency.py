@@ -101,9 +101,11 @@ class _Reader:
         first_payment, originated = _date("first_payment", self.layout), _date("originated", self.layout)
         reported = [_date("month", self.layout).alias("reported")] if self.layout.month_fields else []
         if self.layout.agency == "freddie":
-            parts = pl.col("loan_id").str.extract_groups(f"^{FREDDIE_ID}$").struct
-            year = (parts[0].cast(pl.Int32) + 10) % 100 + 1990
-            originated = year * 12 + (parts[1].cast(pl.Int32) - 1) * 3
+            ids = pl.when(pl.col("loan_id").str.contains(f"^{FREDDIE_ID}$")).then("loan_id")
+            q = ids.str.find("Q", literal=True).cast(pl.Int64)
+            year = (ids.str.slice(q - 2, 2).cast(pl.Int32) + 10) % 100 + 1990
+            originated = year * 12 + (ids.str.slice(q + 1, 1).cast(pl.Int32) - 1) * 3
+            rows, originated = rows.with_columns(originated=originated), pl.col("originated")
             self._require(rows, loan_id=originated)
         self._require(rows, loan_id=pl.col("loan_id"))
         if reported:

@@ -39,19 +39,20 @@ def line_batches(member: Member, shape: Shape, digest: xxhash.xxh3_128, may_skim
         for block in _blocks(stream, member.name):
             digest.update(block)
             text = np.frombuffer(block, np.uint8)
-            ends, separators = np.flatnonzero(text == ord("\n")), text == ord(shape.separator)
-            if np.count_nonzero(separators) != len(ends) * (shape.width - 1):
+            newlines, separators = text == ord("\n"), text == ord(shape.separator)
+            count = int(np.count_nonzero(newlines))
+            if np.count_nonzero(separators) != count * (shape.width - 1):
                 _check_widths(bytes(block), shape, member.name, lines_read)
-            kept = np.arange(len(ends))
+            kept = np.arange(count)
             if may_skim and lines_read >= SKIM_AFTER_LINES:
                 from vintagelab.sources.skimming import skim
 
                 fields = [layout.month_fields[name] - 1 for name in ("loan_id", "month", "status", "exit")]
-                text, kept = skim(text, separators, ends, fields, layout.year_first)
+                text, kept = skim(text, separators, newlines, fields, layout.year_first)
             batch.append(
-                Lines(text.tobytes(), kept + lines_read + 1, np.diff(kept, append=len(ends)).astype(np.int32))
+                Lines(text.tobytes(), kept + lines_read + 1, np.diff(kept, append=count).astype(np.int32))
             )
-            lines_read += len(ends)
+            lines_read += count
             if sum(len(lines.text) for lines in batch) >= BATCH_BYTES:
                 yield _joined(batch)
                 batch = []

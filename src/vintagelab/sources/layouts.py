@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from vintagelab.sources.spells import Exit
 
-FREDDIE_ID = r"[FA]\d?(\d\d)Q([1-4])\d+"
+FREDDIE_ID = r"[FA][0-9]{2,3}Q[1-4][0-9]+"
 
 NUMBER_RANGES = {
     # Anything outside the range is one of the codes for "missing": 99, 999 or 9999.
