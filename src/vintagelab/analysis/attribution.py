@@ -70,7 +70,7 @@ class Attribution:
         self.baselines = {
             model: _Baseline(training.outcome, score, model in probabilities)
             for model, score in training.fold_scores.items()
-            if training.smaller_class
+            if training.bears_interval  # with fewer events, the cross-validated AUC is too rough to start from
         }
 
     def compute(self, test: Scored, chances: tuple[np.ndarray, np.ndarray], is_mature: bool) -> pl.DataFrame:
@@ -107,7 +107,7 @@ class Attribution:
             parts["relationship"] = (found["auc"] - expected, -influence[:count], own - influence[count:])
         for name, (value, *influences) in parts.items():
             found[name] = value
-            if self.training.bears_interval and (name == "population" or test.bears_interval):
+            if name == "population" or test.bears_interval:
                 sums = [
                     np.bincount(side.groups, each)
                     for side, each in zip((self.training, test), influences, strict=True)

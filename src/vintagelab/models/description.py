@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vintagelab.models.encoding import Term
+from vintagelab.models.encoding import MISSING, Term
 from vintagelab.models.fitting import Model, Prepared
 from vintagelab.models.linear import Logistic
 from vintagelab.models.recipe import Recipe
@@ -112,10 +112,11 @@ def _rules(tree: Any, terms: list[Term]) -> Rows:
         if tree.children_left[node] < 0:
             continue
         term = terms[tree.feature[node]]
-        cut = f"{tree.threshold[node] * term.scale + term.centre:,.6g}"
+        cut = f"{tree.threshold[node] * term.scale + term.centre:,.{4 if term.scale < 100 else 7}g}"
         left, right = (
             (f"≤ {cut}", f"> {cut}") if term.level is None else (f"is not {term.level}", f"is {term.level}")
         )
+        left, right = ("is known", "is missing") if term.level == MISSING else (left, right)
         for child, rule in ((tree.children_left[node], left), (tree.children_right[node], right)):
             rows.append(
                 {

@@ -15,7 +15,7 @@ from vintagelab.report import wording
 WIDTH = 8.0
 INK, FAINT, RULE = "#22272e", "#e6e8eb", "#6b7480"
 _RAMPS = {
-    "blues": ["#f7fbff", "#9ecae1", "#2f74b3"],
+    "blues": ["#f7fbff", "#9ecae1", "#4a90cc"],
     "heat": ["#ffffff", "#fdd49e", "#e0603a"],
     "signed": ["#3f86c0", "#ffffff", "#e0603a"],
 }
@@ -64,7 +64,8 @@ def _style(height: float, **overrides: Any) -> p9.theme:
             "panel_grid_major": p9.element_line(color=FAINT, size=0.5),
             "panel_grid_minor": p9.element_blank(),
             "axis_ticks": p9.element_blank(),
-            "strip_text": p9.element_text(weight="bold", size=9),
+            "panel_spacing_y": 0.025,
+            "strip_text": p9.element_text(weight="bold", size=8),
             "legend_position": "bottom",
             "legend_title": p9.element_blank(),
             "legend_text": p9.element_text(size=8.5),

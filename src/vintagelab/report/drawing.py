@@ -11,7 +11,7 @@ from plotnine import ggplot
 from vintagelab.report import charts
 from vintagelab.report.parts import Figure
 
-_LONGEST_LABEL = 34
+_LONGEST_LABEL = 30
 
 
 def _fit(text: str) -> str:

@@ -15,6 +15,7 @@ from vintagelab.engine.reading import Cohort
 from vintagelab.engine.runner import Job
 from vintagelab.engine.store import Store
 from vintagelab.errors import StudyError
+from vintagelab.months import period_name
 from vintagelab.sources.notes import Note, warning
 from vintagelab.sources.request import BEHAVIOUR_FEATURES
 from vintagelab.study.data import OwnData, PanelData
@@ -62,6 +63,7 @@ def _guard(folder: Path, study: Study, store: Store, census: Census, splits: lis
         *_repeats(store, sample, main),
         *_few_events(study, census, main),
         *_many_excluded(census),
+        *_partly_mature(study, census, years),
     ]
     return {"notes": notes}
 
@@ -152,6 +154,20 @@ def _few_events(study: Study, census: Census, splits: list[Split]) -> Iterator[N
                 "few events",
                 f"These vintages have under {_FEW_EVENTS} events to learn from, so their fits are mostly noise: {', '.join(thin)}.",
             )
+
+
+def _partly_mature(study: Study, census: Census, years: set[int]) -> Iterator[Note]:
+    rows = census.counts.filter((pl.col("month") // 12).is_in(years)).group_by(
+        period=period_name(pl.col("month"), study.period)
+    )
+    mixed = rows.agg(pl.col("outcome").count(), is_open=(pl.col("excluded") == IMMATURE).any()).filter(
+        "is_open", pl.col("outcome") > 0
+    )
+    if study.walk_forward and len(mixed):
+        yield Note(
+            "periods",
+            f"Only the earlier loans of {', '.join(mixed['period'].sort())} are old enough to have labels.",
+        )
 
 
 def _many_excluded(census: Census) -> Iterator[Note]:

@@ -69,7 +69,7 @@ def section(context: Context) -> Section | None:
     )
     blocks: list[Block] = [
         "The population part is what the change would have been had only the mix of borrowers moved. The relationship part is the rest: "
-        "the same kind of borrower behaving differently, for any reason that the features do not hold. The two sum to the change.",
+        "the same kind of borrower behaving differently, for any reason that the features do not hold. The two sum to the change. Vintages with under ten events are left out.",
         Figure(
             "attribution",
             "lines",

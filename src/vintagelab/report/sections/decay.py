@@ -33,7 +33,8 @@ def section(context: Context) -> Section | None:
         "another vintage, and a model's age cannot be separated from the quality of the vintage that it learned from.",
     ]
     if context.has("decay"):
-        each = ageing.filter(pl.col("model") != _ALL)
+        # Under eight shared periods the test has one degree of freedom, and its bands would dwarf the rest.
+        each = ageing.filter(pl.col("model") != _ALL, (pl.col("periods") >= 8) | (pl.max("periods") < 8))
         matrix = context.tables["decay"].drop_nulls("auc").sort("period", "train", maintain_order=True)
         blocks += [
             Figure(
@@ -41,7 +42,7 @@ def section(context: Context) -> Section | None:
                 "lines",
                 each.select("low", "high", x="gap", y="auc_change", series="model"),
                 f"Change in AUC against a gap of {w.plural(row['against_gap'], 'year')}",
-                "A falling line is a model that ages badly. Bands are 95% intervals, drawn where there are four fits or more.",
+                "A falling line is a model that ages badly. Bands are 95% intervals, drawn where there are four fits or more. The table also has the longest gaps.",
                 context.series("Change in AUC", x_label="Gap in years", rule=0),
             ),
             Figure(

@@ -4,7 +4,7 @@ from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Figure, Section, Table
 
-_MOST_LEVELS = 20
+_MOST_LEVELS = 12
 
 
 def section(context: Context) -> Section | None:

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint docs benchmark
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/vintagelab run studies/demo.toml
+
+test: install
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+docs: install
+	$(BIN)/vintagelab schema > docs/study.schema.json
+	$(BIN)/python -m vintagelab.study.reference > docs/keys.md
+
+benchmark: install
+	$(BIN)/pip install --quiet --constraint constraints.txt duckdb glum
+	$(BIN)/python tests/benchmarks/side_by_side.py $(ARGS)

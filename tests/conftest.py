@@ -1,0 +1,17 @@
+import pytest
+
+import vintagelab
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, and so has a cache of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("VINTAGELAB_CACHE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def book(tmp_path_factory):
+    """A small simulated Freddie Mac book. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("book")
+    return vintagelab.simulate(folder, loans_per_year=1500, years=(2006, 2010), until=2013, jobs=1)
