@@ -30,7 +30,10 @@ def real_file(name):
 
 
 def loans(years=range(2000, 2004), each=800, seed=0, log_odds=None, draw=None):
-    """A lender's table. `draw(year, normal)` reshapes the features, and `log_odds(year, a, b)` sets the risk."""
+    """A lender's table.
+
+    `draw(year, a, b)` reshapes the features, and `log_odds(year, a, b)` sets the risk.
+    """
     rng, parts = np.random.default_rng(seed), []
     for year in years:
         a, b = rng.normal(size=(2, each))
@@ -94,7 +97,9 @@ def stamp(index):
 
 
 def origination_row(loan, first_payment, score=700, rate="6.5", term=360):
-    """Typed out field by field from Freddie Mac's guide, so that it checks the layouts and does not follow them."""
+    """Typed out field by field from Freddie Mac's guide, so that it checks the layouts
+    and does not follow them.
+    """
     return (
         f"{score}|{stamp(first_payment)}|N|203012||000|1|P|80|35|150000|80|{rate}|R|N|FRM|OH|SF|43200|{loan}|P|{term}|02|"
         "Other sellers|Other servicers|||9||9|N|7"

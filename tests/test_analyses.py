@@ -116,8 +116,8 @@ def test_an_existing_score_is_back_tested_alone_with_its_direction():
     assert run(study, table).auc["auc"].item() == pytest.approx(
         metrics.roc_auc_score(table[800:]["bad"], -table[800:]["bureau"])
     )
-    with pytest.raises(StudyError, match="no probability. Set higher_is"):
-        run(table_study({"bureau": {"kind": "column", "column": "bureau"}}), table)
+    with pytest.raises(StudyError, match=r"no probability\. Set higher_is"):
+        run(table_study({"bureau": {"kind": "column", "column": "bureau"}}, walk_forward={}), table)
 
 
 def test_calibration_measures_equal_their_definitions():

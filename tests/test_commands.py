@@ -137,7 +137,8 @@ def test_init_on_a_panel():
 
 def test_an_estimator_in_a_file_beside_the_study_reaches_the_workers(main):
     Path("mine.py").write_text(
-        "from sklearn.tree import DecisionTreeClassifier\ndef stump():\n    return DecisionTreeClassifier(max_depth=1)\n"
+        "from sklearn.tree import DecisionTreeClassifier\ndef stump():\n    return "
+        "DecisionTreeClassifier(max_depth=1)\n"
     )
     Path("study.toml").write_text(
         STUDY.replace("logistic = {}", 'own = { kind = "mine.stump" }'), encoding="utf-8"

@@ -75,7 +75,7 @@ def test_a_changed_input_setting_or_estimator_is_never_served_stale():
 def test_a_damaged_entry_of_any_kind_is_recomputed():
     table = loans()
     clean = run(table_study(), table, cache="cache")
-    for number, path in enumerate(sorted(Path("cache").glob("[a-z]*/*/*"))):
+    for number, path in enumerate(sorted(Path("cache").glob("[a-z]*/*/*.*"))):
         content = path.read_bytes()
         if path.name != "entry.json" or number % 2:
             path.write_bytes(content[:-9] + bytes([content[-9] ^ 1]) + content[-8:])

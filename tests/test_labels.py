@@ -12,7 +12,9 @@ LOAN, FIRST = "F00Q10000001", month(2000, 3)
 
 
 def label(history, cutoff=40, term=360, **outcome):
-    """`history` maps a loan's age (1 at first payment) to its status, or its status, exit code and exit age."""
+    """`history` maps a loan's age (1 at first payment) to its status, or its status, exit
+    code and exit age.
+    """
     rows = []
     for age, entry in history.items():
         status, code, effective = (*entry, None)[:3] if isinstance(entry, tuple) else (entry, "", None)
@@ -20,7 +22,7 @@ def label(history, cutoff=40, term=360, **outcome):
     other = "F00Q19999999"
     rows += [monthly_row(other, FIRST + age) for age in range(cutoff)]
     data = write_freddie(
-        "raw", [origination_row(LOAN, FIRST, term=term), origination_row(other, FIRST)], rows
+        "raw", [origination_row(LOAN, FIRST, term=term), origination_row(other, FIRST - 2)], rows
     )
     row = labelled(data, outcome).row(0, named=True)
     return row["outcome"] if row["excluded"] is None else row["excluded"]

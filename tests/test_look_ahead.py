@@ -37,7 +37,9 @@ def scores(book, name, rewrite=lambda file, rows: rows, outcome=None):
 
 
 def later_histories(file, rows):
-    """Every 2006 loan still on the book after December 2008 is sold short, with the sale dated back into 2007."""
+    """Every 2006 loan still on the book after December 2008 is sold short, with the sale
+    dated back into 2007.
+    """
     return [
         [*row[:3], "9", *row[4:8], "03", "200706", *row[10:]]
         if file == "sample_svcg_2006" and row[1] > "200812"

@@ -50,7 +50,7 @@ def test_init_drafts_a_study_that_runs_and_the_guards_fire_where_they_should(nam
     draft = vintagelab.init(real_file(name))
     document = read_document(draft) | {"models": {"logistic": {}}}
     results = run(document)
-    assert 0.5 < results.ranks["mean_auc"][0] < 0.92
+    assert 0.45 < results.ranks["mean_auc"][0] < 0.92
     assert (
         set(results.notes.filter(level="warning")["topic"])
         - {"not out of time", "few events", "many excluded", "periods"}

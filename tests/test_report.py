@@ -1,5 +1,6 @@
 """The report as a file, as figures and in a browser."""
 
+import io
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 from itertools import combinations
 from pathlib import Path
+from unittest import mock
 
 import matplotlib as mpl
 import numpy as np
@@ -115,22 +117,17 @@ def test_results_show_in_a_notebook_and_figures_can_be_restyled(everything):
 
 
 def label_faults(plot):
-    figure = plot.draw()
-    figure.canvas.draw()
-    hidden = {
-        id(label)
-        for axes in figure.axes
-        for axis in (axes.xaxis, axes.yaxis)
-        for tick in axis.majorTicks + axis.minorTicks
-        for label in (tick.label1, tick.label2)
-        if not (axis.get_visible() and tick.get_visible() and tick in axis._update_ticks())
-    }
-    texts = {
-        id(text): text
-        for text in figure.findobj(Text)
-        if text.get_visible() and text.get_text().strip() and id(text) not in hidden
-    }
-    boxes = [(text.get_text(), text.get_window_extent().padded(-1)) for text in texts.values()]
+    figure, texts, draw = plot.draw(), {}, Text.draw
+
+    def record(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text().strip():
+            texts[id(text)] = (text.get_text(), text.get_window_extent(renderer).padded(-1))
+
+    with mock.patch.object(Text, "draw", record):
+        figure.savefig(io.BytesIO(), format="png", dpi=figure.dpi)
+    boxes = list(texts.values())
+    assert boxes
     clipped = [
         name
         for name, box in boxes
@@ -188,7 +185,10 @@ def chromium(*words):
 @pytest.mark.parametrize("width", [375, 1280])
 def test_in_a_browser_every_image_loads_and_nothing_is_wider_than_the_screen(everything, width):
     shutil.copy(everything.folder / "report.html", "report.html")
-    measure = "const d = this.contentDocument, e = d.documentElement; document.title = JSON.stringify([e.scrollWidth - e.clientWidth, [...d.images].map(i => i.naturalWidth)])"
+    measure = (
+        "const d = this.contentDocument, e = d.documentElement; document.title = "
+        "JSON.stringify([e.scrollWidth - e.clientWidth, [...d.images].map(i => i.naturalWidth)])"
+    )
     Path("frame.html").write_text(
         f'<iframe src="report.html" width="{width}" height="800" onload="{measure}"></iframe>'
     )

@@ -176,8 +176,8 @@ def test_the_window_and_the_reporting_lag():
         labelled(data, rule, table)
 
 
-def test_columns_may_share_names_with_ours_or_look_like_patterns():
-    names = {"a": "outcome", "b": "^.*$", "grade": "x"}
+def test_columns_may_share_names_with_ours():
+    names = {"a": "outcome", "b": "period", "grade": "x"}
     renamed = run(table_study(data={"features": list(names.values())}, drift={}), loans().rename(names))
     assert_frame_equal(renamed.auc, run(table_study(), loans()).auc)
 

@@ -108,7 +108,10 @@ def simulate(
     quiet: bool = False,
     **book: Any,
 ) -> Path:
-    """Write raw files of simulated loans. `book` takes the keys of `format = "simulated"`, such as `loans_per_year`."""
+    """Write raw files of simulated loans.
+
+    `book` takes the keys of `format = "simulated"`, such as `loans_per_year`.
+    """
     from vintagelab.workflow.simulation import write_book
 
     return write_book(Path(folder), book, layout, seed, jobs, quiet)

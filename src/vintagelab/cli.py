@@ -84,7 +84,10 @@ def plan(
     """Show the windows, loans, events and fits, and fit nothing."""
     planned = vintagelab.plan(study, data=data, cache=cache, jobs=jobs, scheduler=scheduler, quiet=quiet)
     _warn(planned.warnings)
-    total = f"{planned.windows['fits'].sum():,} fits on {len(planned.windows)} training sets, besides any cross-validation."
+    total = (
+        f"{planned.windows['fits'].sum():,} fits on {len(planned.windows)} training sets, besides any "
+        "cross-validation."
+    )
     _say(quiet, _as_text(planned.accounting), "", _as_text(planned.windows), "", total)
 
 
@@ -147,7 +150,8 @@ def simulate(
     )
     _say(
         quiet,
-        f"Wrote {loans_per_year * (years[1] - years[0] + 1):,} simulated loans. Next: vintagelab init {folder}",
+        f"Wrote {loans_per_year * (years[1] - years[0] + 1):,} simulated loans. Next: vintagelab init "
+        f"{folder}",
     )
 
 

@@ -34,7 +34,9 @@ _COLUMNS = (
 
 
 def weighted_auc(score: np.ndarray, bad: np.ndarray, good: np.ndarray) -> tuple[float, np.ndarray]:
-    """The AUC when each row is so much of an event and so much of a non-event, and each row's influence on it."""
+    """The AUC when each row is so much of an event and so much of a non-event, and each
+    row's influence on it.
+    """
     place = np.unique(score, return_inverse=True)[1]
     bads, goods = np.bincount(place, bad) / bad.sum(), np.bincount(place, good) / good.sum()
     beats, beaten_by = goods.cumsum() - goods / 2, 1 - bads.cumsum() + bads / 2
@@ -70,7 +72,7 @@ class Attribution:
         self.baselines = {
             model: _Baseline(training.outcome, score, model in probabilities)
             for model, score in training.fold_scores.items()
-            if training.bears_interval  # with fewer events, the cross-validated AUC is too rough to start from
+            if training.bears_interval  # or the cross-validated AUC is too rough to start from
         }
 
     def compute(self, test: Scored, chances: tuple[np.ndarray, np.ndarray], is_mature: bool) -> pl.DataFrame:
@@ -85,7 +87,7 @@ class Attribution:
             for model in self.baselines
             if model in test.scores and model in test.fold_scores
         ]
-        return table(rows).cast(dict.fromkeys(_COLUMNS, pl.Float64)) if rows else pl.DataFrame()
+        return table(rows, dict.fromkeys(_COLUMNS, pl.Float64)) if rows else pl.DataFrame()
 
     def _split(self, test: Scored, model: str, weights: np.ndarray, is_mature: bool) -> dict[str, Any]:
         base, count = self.baselines[model], len(self.training.rows)
@@ -135,7 +137,7 @@ def summarise_attribution(attribution: pl.DataFrame) -> pl.DataFrame:
                 rows.append(
                     {"gap": gap, "model": model, "part": part, "periods": len(used)} | estimate._asdict()
                 )
-    return table(rows).cast(dict.fromkeys(["low", "high", "p"], pl.Float64)) if rows else pl.DataFrame()
+    return table(rows, dict.fromkeys(["low", "high", "p"], pl.Float64)) if rows else pl.DataFrame()
 
 
 def _mean_part(periods: pl.DataFrame, part: str) -> Estimate:
@@ -143,5 +145,6 @@ def _mean_part(periods: pl.DataFrame, part: str) -> Estimate:
     errors = ((periods[f"{part}_high"] - periods[f"{part}_low"]) / (2 * Z95)).to_numpy()
     if estimate.p is not None or np.isnan(errors).any():
         return estimate
-    # The periods share training rows, so their errors are taken to move together, which is the cautious reading.
+    # The periods share training rows, so their errors are taken to move together, which is the
+    # cautious reading.
     return normal_test(estimate.mean, errors.mean() ** 2)

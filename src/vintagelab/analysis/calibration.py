@@ -105,11 +105,7 @@ def compute_calibration(
                 for at, n, d, total in zip(used, loans, events, expected, strict=True)
             ]
         overall.append(row)
-    return (
-        {"calibration": table(overall).cast(_COLUMNS), "calibration_grades": table(by_grade)}
-        if overall
-        else {}
-    )  # type: ignore[arg-type]
+    return {"calibration": table(overall, _COLUMNS), "calibration_grades": table(by_grade)} if overall else {}
 
 
 def _grade_edges(training_scores: np.ndarray | None, limits: Calibration) -> np.ndarray | None:

@@ -71,7 +71,8 @@ def compare(
 def _checked(aucs: pl.DataFrame, test_share: float | None) -> pl.DataFrame:
     if missing := [name for name in ("train", "period", "model", "auc") if name not in aucs.columns]:
         raise StudyError(
-            f"compare: the table needs the columns train, period, model and auc. It lacks {', '.join(missing)}."
+            "compare: the table needs the columns train, period, model and auc. It lacks "
+            f"{', '.join(missing)}."
         )
     if not (aucs["auc"].dtype.is_numeric() or aucs["auc"].dtype == pl.Null):
         raise StudyError("compare: the auc column must hold numbers.")
@@ -87,7 +88,9 @@ def _checked(aucs: pl.DataFrame, test_share: float | None) -> pl.DataFrame:
 
 
 def _with_gaps(aucs: pl.DataFrame) -> pl.DataFrame:
-    """A table without gaps gets them from its years, unless each period is forecast once and is one series."""
+    """A table without gaps gets them from its years, unless each period is forecast once
+    and is one series.
+    """
     if "gap" in aucs.columns:
         return aucs.with_columns(pl.col("gap").cast(pl.Int64)) if aucs["gap"].dtype == pl.Null else aucs
     year, train = (

@@ -36,9 +36,8 @@ def compute_ageing(aucs: pl.DataFrame) -> pl.DataFrame:
         )
     if not rows:
         return pl.DataFrame()
-    ageing = (
+    return (
         table(rows)
         .cast(dict.fromkeys(["low", "high", "p_robust"], pl.Float64))
         .sort("gap", maintain_order=True)
     )
-    return ageing

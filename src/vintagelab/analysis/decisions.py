@@ -64,7 +64,9 @@ def compute_classification(test: Scored, thresholds: Mapping[str, float]) -> pl.
 
 
 class Pricing:
-    """cost = margin x exposure of good loans refused + loss given default x exposure of bad loans accepted."""
+    """cost = margin x exposure of good loans refused + loss given default x exposure of
+    bad loans accepted.
+    """
 
     def __init__(self, costs: Costs, training: Scored) -> None:
         self.costs, self.training = costs, training
@@ -135,7 +137,7 @@ class Pricing:
                     {"model": model, "refused_in_training": share} | self._cost(test, score >= limit)
                     for share, limit in zip(shares, limits, strict=True)
                 ]
-        found = {"costs": costs, "cost_sensitivity": sensitivity, "cost_curve": curve}
+        found: dict[str, list[Any]] = {"costs": costs, "cost_sensitivity": sensitivity, "cost_curve": curve}
         return {name: with_saving(table(rows)) for name, rows in found.items() if rows}
 
 

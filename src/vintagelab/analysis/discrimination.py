@@ -41,7 +41,7 @@ def compute_auc(test: Scored, models: Sequence[str], draws: int, seed: list[int]
                 row["note"] = "under 10 events: no interval"
         rows.append(row)
     types = dict.fromkeys(_STATISTICS, pl.Float64) | {"note": pl.String, "draws": pl.List(pl.Float64)}
-    frame = table(rows).cast(types)  # type: ignore[arg-type]
+    frame = table(rows, types)
     return frame.insert_column(8, frame["auc"].rank(descending=True).cast(pl.Float64).alias("rank"))
 
 

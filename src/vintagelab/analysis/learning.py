@@ -23,7 +23,8 @@ def compute_learning_curve(
         return {}
     picks = np.random.default_rng(seed).random((usable["train"].n_unique(), len(usable["draws"][0])))
     has_interval = usable["auc_low"].count() > 0
-    rows, curves = [], {}
+    rows = []
+    curves: dict[str, dict[int, np.ndarray]] = {}
     for (model,), fits in usable.group_by("model", maintain_order=True):
         curves[model] = {}
         for (size,), part in fits.group_by("size", maintain_order=True):
@@ -52,8 +53,8 @@ def compute_learning_curve(
     types = dict.fromkeys(["size", "size_low", "size_high", "flat_from"], pl.Int64) | {"verdict": pl.String}
     return {
         "learning_curve": table(rows).sort("size", maintain_order=True),
-        "overtaking": table(verdicts).cast(types),
-    }  # type: ignore[arg-type]
+        "overtaking": table(verdicts, types),
+    }
 
 
 def _flat_from(curve: dict[int, np.ndarray], within: float) -> int | None:
@@ -69,7 +70,9 @@ def _flat_from(curve: dict[int, np.ndarray], within: float) -> int | None:
 
 
 def _overtaking(curve: dict[int, np.ndarray], benchmark: dict[int, np.ndarray], rivals: int) -> dict:
-    """A model overtakes only if its lead at the largest size is significant, allowing for the number of rivals."""
+    """A model overtakes only if its lead at the largest size is significant, allowing for
+    the number of rivals.
+    """
     sizes = sorted(set(curve) & set(benchmark))
     if not sizes:
         return {}

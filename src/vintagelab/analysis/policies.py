@@ -1,6 +1,7 @@
 """Back-tests refitting policies: how often to refit, on which window, and which model to use."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -66,7 +67,9 @@ def follow_policies(
 
 
 def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
-    """Each policy's mean AUC and its regret against the policy that proved best, on the periods they all share."""
+    """Each policy's mean AUC and its regret against the policy that proved best, on the
+    periods they all share.
+    """
     scored = followed.drop_nulls("auc")
     scored = scored.filter(2 * pl.len().over(_POLICY) > pl.col("period").n_unique())
     if not len(scored := scored.filter(pl.len().over("period") == pl.struct(_POLICY).n_unique())):
@@ -74,7 +77,8 @@ def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
     series = dict(iter(scored.group_by(_POLICY, maintain_order=True)))
     aucs = {policy: part["auc"].to_numpy() for policy, part in series.items()}
     best, years = max(aucs, key=lambda policy: aucs[policy].mean()), scored["year"].n_unique()
-    oracle, rows = scored.group_by("period", maintain_order=True).agg(pl.max("auc"))["auc"].to_numpy(), []
+    oracle = scored.group_by("period", maintain_order=True).agg(pl.max("auc"))["auc"].to_numpy()
+    rows: list[dict[str, Any]] = []
     for policy, part in series.items():
         regret = cosine_test(aucs[best] - aucs[policy], years)
         never = aucs.get((0, *policy[1:])) if policy[0] else None
@@ -94,7 +98,7 @@ def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
     for test in ("p_robust", "p_gain"):
         for row, adjusted in zip(rows, holm([row[test] for row in rows]), strict=True):
             row[f"{test}_holm"] = adjusted
-    policies = table(rows).cast({pl.Null: pl.Float64}).sort("auc", descending=True, maintain_order=True)
+    policies = table(rows, {pl.Null: pl.Float64}).sort("auc", descending=True, maintain_order=True)
     return (
         policies.with_columns(cost_regret=pl.col("cost") - pl.min("cost"))
         if "cost" in policies.columns

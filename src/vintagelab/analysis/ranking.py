@@ -45,7 +45,9 @@ def critical_difference(periods: int, models: int, alpha: float = 0.05) -> float
 
 
 def rank_difference_tests(difference: float, periods: int, models: int) -> dict[str, float]:
-    """For one pair's difference in mean rank: z, its own p-value, and Nemenyi's, which allows for all pairs."""
+    """For one pair's difference in mean rank: z, its own p-value, and Nemenyi's, which
+    allows for all pairs.
+    """
     z = abs(difference) / _rank_error(periods, models)
     nemenyi = float(studentized_range.sf(z * np.sqrt(2), models, np.inf))
     return {"rank_z": z, "p_rank": 2 * float(ndtr(-z)), "p_nemenyi": nemenyi}

@@ -1,6 +1,6 @@
 """The value that every analysis of one period reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -48,14 +48,17 @@ class Scored:
     @cached_property
     def smaller_class(self) -> int:
         """Counted in loans, since one loan's repeated rows are not separate evidence."""
-        return min(np.count_nonzero(np.bincount(self.groups[self.outcome == label])) for label in (0, 1))
+        return min(int(np.count_nonzero(np.bincount(self.groups[self.outcome == label]))) for label in (0, 1))
 
     @property
     def bears_interval(self) -> bool:
         return self.smaller_class >= MIN_EVENTS_FOR_INTERVAL
 
 
-def table(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
-    """Rows as a frame, with null wherever a number is undefined."""
+def table(rows: Iterable[dict[str, Any]], types: Mapping[Any, Any] | None = None) -> pl.DataFrame:
+    """Rows as a frame, with null wherever a number is undefined.
+
+    `types` fixes columns that may be all null.
+    """
     frame = pl.DataFrame(list(rows), infer_schema_length=None)
-    return frame.fill_nan(None) if frame.width else frame
+    return frame.cast(types or {}).fill_nan(None) if frame.width else frame

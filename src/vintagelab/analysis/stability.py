@@ -26,7 +26,9 @@ def psi(expected: np.ndarray, actual: np.ndarray) -> float:
 
 
 class Bins:
-    """Frozen on training rows: quantiles of a number or levels of a category, one for missing, one for unseen."""
+    """Frozen on training rows: quantiles of a number or levels of a category, one for
+    missing, one for unseen.
+    """
 
     def __init__(self, column: pl.Series, count: int) -> None:
         self.edges = quantile_edges(column, count) if column.dtype.is_numeric() else None
@@ -57,7 +59,9 @@ class Stability:
 
     def compute(self, test: Scored) -> pl.DataFrame:
         """A row for each feature, and for each model's score as `score: NAME`."""
-        columns = [(name, None, bins, test.column(name)) for name, bins in self.features.items()]
+        columns: list[tuple[str, str | None, Bins, pl.Series]] = [
+            (name, None, bins, test.column(name)) for name, bins in self.features.items()
+        ]
         columns += [
             (f"score: {name}", name, self.scores[name], pl.Series(score))
             for name, score in test.fold_scores.items()
@@ -78,7 +82,7 @@ class Stability:
                 | {"moved": bool(value > max(self.settings.psi_limit, by_chance)), "model": model}
                 | {"loans": len(column), "labelled": test.rows["outcome"].count()}
             )
-        return table(rows).cast({"unseen_share": pl.Float64, "model": pl.String}) if rows else pl.DataFrame()
+        return table(rows, {"unseen_share": pl.Float64, "model": pl.String}) if rows else pl.DataFrame()
 
 
 def summarise_drift(drift: pl.DataFrame) -> pl.DataFrame:

@@ -41,7 +41,6 @@ def first_reason(*cases: tuple[pl.Expr, str]) -> pl.Expr:
 
 
 def columns_of(rows: pl.DataFrame, names: tuple[str, ...] | list[str]) -> pl.DataFrame:
-    """The user's columns. They are taken by name, since polars reads some names as patterns."""
     return pl.DataFrame([rows["x"].struct.field(name) for name in names])
 
 

@@ -106,7 +106,10 @@ def _positive_labels(labels: pl.Series, rule: Outcome, reader: ColumnReader) -> 
         resembles = any(label in other or label.startswith(other) for label in positive if len(label) > 3)
         if resembles and not re.match(r"(no|not|non|never)\b", other):
             count = (labels == other).sum()
-            text = f"The outcome '{other}' ({count:,} rows) counts as no event. If it is one, add it to outcome.positive."
+            text = (
+                f"The outcome '{other}' ({count:,} rows) counts as no event. If it is one, add it to "
+                "outcome.positive."
+            )
             reader.notes.append(warning("labels", text))
     reader.notes.append(Note("labels", f"These outcomes count as no event: {'; '.join(others)}."))
     return positive
@@ -115,7 +118,8 @@ def _positive_labels(labels: pl.Series, rule: Outcome, reader: ColumnReader) -> 
 def _check_undated(undated: pl.Series, rule: Outcome, place: str) -> None:
     if undated.any() and rule.undated == "refuse":
         raise StudyError(
-            f"{place}: {undated.sum():,} events have no date, the first in data row {undated.arg_true()[0] + 1:,}. "
+            f"{place}: {undated.sum():,} events have no date, the first in data row "
+            f"{undated.arg_true()[0] + 1:,}. "
             'Set outcome.undated to "exclude" or "at_start".'
         )
 

@@ -42,7 +42,8 @@ def _out_of_time(study: Study, census: Census) -> tuple[Selection, Test]:
     train = curve.train or (min(labelled), test[0] - lead)
     if train[1] + lead > test[0]:
         raise StudyError(
-            f"learning_curve.test: labels of {train[1]} are not known until the end of {train[1] + lead - 1}. "
+            f"learning_curve.test: labels of {train[1]} are not known until the end of "
+            f"{train[1] + lead - 1}. "
             f"Test on {train[1] + lead} or later, or train earlier."
         )
     years = {}
@@ -51,7 +52,8 @@ def _out_of_time(study: Study, census: Census) -> tuple[Selection, Test]:
         if not years[key]:
             raise StudyError(
                 f"learning_curve.{key}: no labelled loan is in these years. The labelled loans run from "
-                f"{min(labelled)} to {max(labelled)}, and the test must start {lead} years after training ends."
+                f"{min(labelled)} to {max(labelled)}, and the test must start {lead} years after training "
+                "ends."
             )
     name = str(test[0]) if test[0] == test[1] else f"{test[0]}-{test[1]}"
     return Selection(years["train"], as_of(train[1], study)), Test(Selection(years["test"]), period=name)

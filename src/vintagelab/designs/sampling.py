@@ -56,7 +56,7 @@ def features_identify_rows(rows: pl.DataFrame, features: list[str]) -> bool:
     for name in features:
         counts = sample.struct.field(name).unique_counts().cast(pl.Int64)
         chance *= float((counts * counts).sum()) / len(sample) ** 2
-    return chance * len(rows) < 1e-3
+    return chance * len(rows) < 0.005
 
 
 def _ranks_in_strata(

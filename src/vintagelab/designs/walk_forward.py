@@ -49,7 +49,8 @@ def gaps_of(study: Study) -> tuple[int, ...]:
     if _learns(study) and gaps[0] < shortest:
         wait = study.outcome.horizon + study.outcome.reporting_lag_months
         raise StudyError(
-            f"walk_forward.gaps: gap {gaps[0]} would look ahead, because a label takes {wait} months to be known. "
+            f"walk_forward.gaps: gap {gaps[0]} would look ahead, because a label takes {wait} months to be "
+            "known. "
             f"Use gaps of {shortest} or more, or shorten outcome.horizon_months."
         )
     return gaps
@@ -67,7 +68,8 @@ def _vintages(study: Study, census: Census) -> list[int]:
     testable = labelled | (census.immature if study.drift else {})
     if not any(year + gap + 1 in labelled for year in years for gap in gaps):
         raise StudyError(
-            f"walk_forward.gaps: gap {gaps[0]} from {years[0]} forecasts {years[0] + gaps[0] + 1}, which has no "
+            f"walk_forward.gaps: gap {gaps[0]} from {years[0]} forecasts {years[0] + gaps[0] + 1}, which "
+            "has no "
             f"labelled loans. {span} Train earlier, shorten the gap or the horizon, or use [holdout]."
         )
     return [year for year in years if any(year + gap + 1 in testable for gap in gaps)]

@@ -53,7 +53,10 @@ def key_of(*parts: Any) -> str:
 
 
 def stamp(path: Path) -> tuple[str, int, int, int]:
-    """Stands for a file's content without reading it. The change time catches an edit that restores the other."""
+    """Stands for a file's content without reading it.
+
+    The change time catches an edit that restores the other.
+    """
     status = path.stat()
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -26,7 +26,9 @@ from vintagelab.engine.store import Store
 from vintagelab.models.recipe import Recipe
 
 Role = Literal["main", "folds", "competing"]
-"""The model itself; its cross-validation; or its twin for the competing exit, among loans without the event."""
+"""The model itself; its cross-validation; or its twin for the competing exit, among loans
+without the event.
+"""
 MIN_EVENTS = 2
 _SLOW = (
     "boosted_trees",

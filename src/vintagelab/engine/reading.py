@@ -183,6 +183,9 @@ def _book_notes(vintages: list[Entry]) -> list[Note]:
         else []
     )
     if loans >= 200 and closed == loans:
-        text = "The sample seems to hold resolved loans only: every loan has left the book. If open loans were filtered out, rates and AUCs are biased."
+        text = (
+            "The sample seems to hold resolved loans only: every loan has left the book. If open loans "
+            "were filtered out, rates and AUCs are biased."
+        )
         notes.append(warning("resolved only", text))
     return notes

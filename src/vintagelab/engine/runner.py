@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +60,8 @@ class Runner:
             raise StudyError("--jobs must be 1 or more.")
         self.cache, self.jobs, self.scheduler = Cache(cache.resolve()), jobs, scheduler
         self.timings: dict[str, dict[str, float]] = {}
-        self._stack, self._executor = ExitStack(), None  # type: ExitStack, Executor | None
+        self._stack = ExitStack()
+        self._executor: Executor | None = None
         console = Console(stderr=True)
         self._progress = Progress(
             *(TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
@@ -126,5 +127,6 @@ class Runner:
             yield from ((futures[future], future.result()) for future in as_completed(futures))
         except BrokenExecutor:
             raise StudyError(
-                "A worker process died, most likely for want of memory. Finished work is kept: run again with fewer --jobs."
+                "A worker process died, most likely for want of memory. Finished work is kept: run again "
+                "with fewer --jobs."
             ) from None

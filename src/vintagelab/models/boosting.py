@@ -17,7 +17,7 @@ _DEEPEST = 5
 class BoostedTrees(XGBClassifier):
     """For the encoder's sparse matrix, in which only an indicator is ever absent, and is otherwise 1."""
 
-    def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "BoostedTrees":  # type: ignore[override]
+    def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "BoostedTrees":
         super().fit(x, y)
         learner = json.loads(self.get_booster().save_raw("json"))["learner"]
         is_plain = (

@@ -103,7 +103,8 @@ def with_default_steps(spec: ModelSpec) -> ModelSpec:
         and learns_from_labels
         and "penalty_share" not in spec.params
     ):
-        # The model's own folds would come after these steps had seen every label, so the search does the choosing.
+        # The model's own folds would come after these steps had seen every label, so the
+        # search does the choosing.
         tune = spec.tune or Tuning(grid={"penalty_share": _PENALTY_SHARES})
         tune = tune.model_copy(update={"grid": {"penalty_share": _PENALTY_SHARES} | tune.grid})
         spec = spec.model_copy(update={"tune": tune})

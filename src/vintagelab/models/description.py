@@ -105,10 +105,10 @@ def _scorecard(estimator: Logistic, terms: list[Term], prepared: Prepared) -> Ro
 
 
 def _rules(tree: Any, terms: list[Term]) -> Rows:
-    rows = [{"node": 0, "parent": None, "depth": 0, "rule": "all loans"}]
+    rows: Rows = [{"node": 0, "parent": None, "depth": 0, "rule": "all loans"}]
     for row in rows:
-        node: Any = row["node"]
-        row |= {"loans": int(tree.n_node_samples[node]), "rate": float(tree.value[node, 0, 1])}  # type: ignore[dict-item]
+        node = row["node"]
+        row |= {"loans": int(tree.n_node_samples[node]), "rate": float(tree.value[node, 0, 1])}
         if tree.children_left[node] < 0:
             continue
         term = terms[tree.feature[node]]
@@ -125,5 +125,5 @@ def _rules(tree: Any, terms: list[Term]) -> Rows:
                     "depth": row["depth"] + 1,
                     "rule": f"{term.feature} {rule}",
                 }
-            )  # type: ignore[operator]
+            )
     return rows

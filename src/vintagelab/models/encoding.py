@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+from scipy.sparse import csr_matrix
 
 MAX_LEVELS_ENCODED = 200
 MIN_LEVEL_ROWS = 5
@@ -86,17 +86,17 @@ class Encoder:
             matrix[rows, columns[rows]] = 1
         return matrix
 
-    def sparse(self, x: pl.DataFrame) -> sparse.csr_matrix:
+    def sparse(self, x: pl.DataFrame) -> csr_matrix:
         """Numbers are stored even when zero, since XGBoost reads an absent entry as missing."""
         values, places = (part.T.copy() for part in self._parts(x))
         stored = places >= 0
         starts = np.concatenate([[0], stored.sum(axis=1).cumsum()])
-        return sparse.csr_matrix((values[stored], places[stored], starts), shape=(len(x), len(self.terms)))
+        return csr_matrix((values[stored], places[stored], starts), shape=(len(x), len(self.terms)))
 
-    def to_sparse(self, matrix: np.ndarray) -> "sparse.csr_matrix":
+    def to_sparse(self, matrix: np.ndarray) -> csr_matrix:
         """A dense matrix in the form that `sparse` gives."""
         rows, columns = np.nonzero((matrix != 0) | (np.arange(len(self.terms)) < len(self.medians)))
-        return sparse.csr_matrix((matrix[rows, columns], (rows, columns)), shape=matrix.shape)
+        return csr_matrix((matrix[rows, columns], (rows, columns)), shape=matrix.shape)
 
 
 def common_levels(column: pl.Series) -> list[tuple[str, int]]:

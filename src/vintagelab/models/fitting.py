@@ -1,6 +1,6 @@
 """Fits a recipe: steps, resampling, tuning, the estimator, and the map to the population's scale.
 
-Whatever needs held-out scores calls `prepare` again in each fold, so no step ever sees the rows it is judged on.
+Whatever needs held-out scores calls `prepare` again in each fold, so no step sees the rows that judge it.
 """
 
 from collections.abc import Iterator
@@ -86,7 +86,9 @@ class Model:
 
 @dataclass(frozen=True)
 class FoldModels:
-    """The models behind the out-of-fold scores, taking new rows in turn, so that both sets of scores are alike."""
+    """The models behind the out-of-fold scores, taking new rows in turn, so that both
+    sets of scores are alike.
+    """
 
     models: list[Model]
 

@@ -28,7 +28,8 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
     def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "BalancedForest":
         rng = np.random.RandomState(self.random_state)
         classes = [np.flatnonzero(y == label) for label in (0, 1)]
-        size, grown = min(map(len, classes)), []
+        size = min(map(len, classes))
+        grown: list[tuple[np.ndarray, ...]] = []
         self.feature_importances_ = np.zeros(x.shape[1])
         for _ in range(self.n_estimators):
             drawn = np.concatenate([rows[rng.randint(len(rows), size=size)] for rows in classes])
@@ -45,7 +46,8 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
                 ).tree_
             self.feature_importances_ += nodes.compute_feature_importances() / self.n_estimators
             grown.append((nodes.feature, nodes.threshold, nodes.value[:, 0, 1]))
-        self.trees_ = Trees.of(*map(np.concatenate, zip(*grown, strict=True)), width=x.shape[1])
+        columns, thresholds, values = map(np.concatenate, zip(*grown, strict=True))
+        self.trees_ = Trees.of(columns, thresholds, values, x.shape[1])
         return self
 
     def predict_proba(self, x: sparse.csr_matrix) -> np.ndarray:

@@ -22,7 +22,10 @@ class State(NamedTuple):
 
 class Likelihood:
     def __init__(self, x: sparse.csr_matrix, y: np.ndarray, inside: np.ndarray) -> None:
-        """`inside` has a column for each fit, true for its rows. The intercept becomes the last coefficient."""
+        """`inside` has a column for each fit, true for its rows.
+
+        The intercept becomes the last coefficient.
+        """
         self.x = sparse.hstack([x, sparse.csr_matrix(np.ones((len(y), 1)))], format="csr", dtype=np.float64)
         self.y, self.sizes = y[:, None].astype(np.float64), inside.sum(axis=0)
         self.weights = inside / self.sizes

@@ -47,7 +47,8 @@ class Logistic(_LinearModel):
         for _ in range(2):
             ridges[:-1][is_separated] = 1 / self.separation_prior**2
             beta, last_step = self._newton(likelihood, start, ridges / len(y))
-            # Newton's steps vanish at a finite optimum, but stay large for a coefficient that heads for infinity.
+            # Newton's steps vanish at a finite optimum, but stay large for a coefficient that
+            # heads for infinity.
             escaping = (np.abs(last_step[:-1]) > 0.3) & self.converged_ & (ridges[:-1] == 0)
             is_separated |= escaping
             if not escaping.any():
@@ -205,7 +206,9 @@ class PenalisedLogistic(_LinearModel):
 
 
 def _column_spreads(hessian: np.ndarray) -> np.ndarray:
-    """Standard deviations, from the Hessian at a fit with only an intercept, where every row weighs the same."""
+    """Standard deviations, from the Hessian at a fit with only an intercept, where every
+    row weighs the same.
+    """
     moments = hessian / hessian[-1, -1]
     variances = moments.diagonal()[:-1] - moments[-1, :-1] ** 2
     return np.sqrt(np.where(variances > 1e-10, variances, 1))

@@ -40,7 +40,10 @@ class Recipe:
             estimator = clone(cloudpickle.loads(self.own_estimator))
         else:
             estimator = resolve_name(self.kind.estimator)(**self.kind.params)
-        defaults = {"random_state": seed, "n_jobs": 1}
+        # Unset, n_jobs means one thread in scikit-learn, but every core in XGBoost and LightGBM.
+        defaults = {"random_state": seed} | (
+            {} if type(estimator).__module__.startswith("sklearn") else {"n_jobs": 1}
+        )
         unset = {
             name: defaults[last]
             for name, value in estimator.get_params().items()
@@ -63,7 +66,8 @@ def make_recipe(name: str, spec: ModelSpec, estimator: Any, folder: Path) -> Rec
     scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
     if isinstance(estimator, type) or not (hasattr(estimator, "get_params") and scores):
         raise StudyError(
-            f"models.{name}: give an instance of a scikit-learn classifier with predict_proba or decision_function."
+            f"models.{name}: give an instance of a scikit-learn classifier with predict_proba or "
+            "decision_function."
         )
     pickled = cloudpickle.dumps(estimator)
     return Recipe(spec, pickled, _hash_code(estimator, pickled))

@@ -74,7 +74,10 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
 
 
 class Network(_Wrapper):
-    """Stops on the log loss of a fifth of the rows. scikit-learn stops on accuracy, which rare events never move."""
+    """Stops on the log loss of a fifth of the rows.
+
+    scikit-learn stops on accuracy, which rare events never move.
+    """
 
     def __init__(
         self,

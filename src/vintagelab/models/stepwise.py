@@ -68,7 +68,10 @@ class _Fold:
 def choose_features(
     spec: ModelSpec, x: pl.DataFrame, y: np.ndarray, groups: np.ndarray, candidates: list[str], seed: int
 ) -> list[str]:
-    """Add or drop one feature at a time, while that helps. Only the most promising moves are fitted and tried."""
+    """Add or drop one feature at a time, while that helps.
+
+    Only the most promising moves are fitted and tried.
+    """
     fold_of = stratified_folds(y, groups, 3, seed)
     folds = [_Fold(spec, x, y, fold_of != fold) for fold in np.unique(fold_of)]
     chosen: list[str] = []

@@ -60,22 +60,24 @@ def _fill_bitsets(
     starts: np.ndarray,
     below: np.ndarray,
 ) -> None:
-    """Mark each row at the first threshold that it passes, then carry the marks up through the higher ones."""
+    """Mark each row at the first threshold that it passes, then carry the marks up
+    through the higher ones.
+    """
     stored = np.zeros((len(starts) - 1, _WORDS), np.uint64)
     for test in range(len(below)):
         for word in range(_WORDS):
             below[test, word] = 0
     for row in range(len(rows) - 1):
-        word, bit = np.uint64(row >> 6), np.uint64(1) << np.uint64(row & 63)
+        home, bit = np.uint64(row >> 6), np.uint64(1) << np.uint64(row & 63)
         for entry in range(np.uint64(rows[row]), np.uint64(rows[row + 1])):
             column, value = columns[entry], values[entry]
             place, span = starts[column], starts[column + 1] - starts[column]
-            stored[column, word] |= bit
+            stored[column, home] |= bit
             if span:
                 while span > 1:  # a binary search without branches, which would mostly be mispredicted
                     place += (span >> 1) * (thresholds[np.uint64(place + (span >> 1) - 1)] < value)
                     span -= span >> 1
-                below[np.uint64(place), word] |= bit * np.uint64(value <= thresholds[np.uint64(place)])
+                below[np.uint64(place), home] |= bit * np.uint64(value <= thresholds[np.uint64(place)])
     for column in range(len(stored)):
         for test in range(starts[column], starts[column + 1]):
             lower, zero_passes = max(test - 1, starts[column]), np.uint64(thresholds[test] >= 0)

@@ -1,6 +1,7 @@
 """The report's kinds of chart. Each takes a frame with fixed column names, and returns a plotnine figure.
 
-`x` and `y` are positions, `series` takes the colours, `panel` makes facets, and `low` and `high` are an interval.
+`x` and `y` are positions, `series` takes the colours, `panel` makes facets,
+and `low` and `high` are an interval.
 """
 
 import math
@@ -74,7 +75,7 @@ def _style(height: float, **overrides: Any) -> p9.theme:
     )
 
 
-def _panels(data: pd.DataFrame, columns: int, scales: str = "fixed") -> tuple[Any, int]:
+def _panels(data: pd.DataFrame, columns: int, scales: Any = "fixed") -> tuple[Any, int]:
     """The facets, and how many rows of them there are."""
     count = data["panel"].nunique() if "panel" in data else 1
     if count == 1 and not ("panel" in data and data["panel"].iloc[0]):
@@ -86,7 +87,7 @@ def _legend(data: pd.DataFrame, colours: dict[str, str]) -> tuple[list[Any], flo
     """Colour scales with a legend that fits the width, and the height that it takes."""
     names = list(data["series"].cat.categories)
     rows = math.ceil(len(names) / max(1, 100 // (max(map(len, names)) + 6)))
-    guide = p9.guide_legend(nrow=rows, override_aes={"alpha": 1}) if len(names) > 1 else False
+    guide: Any = p9.guide_legend(nrow=rows, override_aes={"alpha": 1}) if len(names) > 1 else False
     return [
         p9.scale_color_manual(colours),
         p9.scale_fill_manual(colours),
@@ -114,7 +115,7 @@ def lines(
     rule: float | None = None,
     diagonal: bool = False,
     columns: int = 1,
-    scales: str = "fixed",
+    scales: Any = "fixed",
     height: float = 3.4,
 ) -> p9.ggplot:
     """A line, or only points, for each series. A missing `y` breaks the line."""
@@ -187,7 +188,10 @@ def bars(
     shades: Sequence[str] = (),
     x_scale: str = "plain",
 ) -> p9.ggplot:
-    """Horizontal bars for each category in `y`, stacked by series. Series take `colours`, or `shades` orders them."""
+    """Horizontal bars for each category in `y`, stacked by series.
+
+    Series take `colours`, or `shades` orders them.
+    """
     data = data.assign(series=data["series"].cat.reorder_categories(shades)) if shades else data
     facets, rows = _panels(data, 3)
     plot = p9.ggplot(data, p9.aes("y", "x", fill="series")) + p9.geom_col(
@@ -200,7 +204,7 @@ def bars(
         _axis("y", x_scale),
         p9.labs(x="", y=x_label),
     ]
-    legend_rows = 0 if colours else math.ceil(data["series"].nunique() / 7)
+    legend_rows = 0 if colours else math.ceil(data["series"].nunique() / 6)
     plot += p9.guides(fill=p9.guide_legend(nrow=legend_rows) if legend_rows else False)
     return (
         plot
@@ -245,7 +249,10 @@ def heat_map(
     reverse: bool = False,
     columns: int = 1,
 ) -> p9.ggplot:
-    """Tiles of `value`, with their `label` where there is room. A value past the limits takes the end colour."""
+    """Tiles of `value`, with their `label` where there is room.
+
+    A value past the limits takes the end colour.
+    """
     facets, rows = _panels(data, columns)
     xs, ys = list(data["x"].cat.categories), list(data["y"].cat.categories)
     across, longest = (
@@ -284,7 +291,10 @@ def heat_map(
 
 
 def critical_difference(data: pd.DataFrame, colours: dict[str, str], difference: float) -> p9.ggplot:
-    """Models at their mean ranks `x`, best first. A bar joins each largest group within the critical difference."""
+    """Models at their mean ranks `x`, best first.
+
+    A bar joins each largest group within the critical difference.
+    """
     ranks, count = data["x"].to_list(), len(data)
     reach = [max(at for at, other in enumerate(ranks) if other - rank <= difference) for rank in ranks]
     groups = [(at, end) for at, end in enumerate(reach) if end > at and (at == 0 or end > reach[at - 1])]

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
@@ -34,7 +35,8 @@ def _distinct_labels(texts: list[str]) -> dict[str, str]:
 
 def build(figure: Figure) -> ggplot:
     """Text columns become categories in order of appearance, or for models in the study's order."""
-    options, data = dict(figure.options), {}
+    options = dict(figure.options)
+    data: dict[str, Any] = {}
     for column in figure.data:
         if column.dtype != pl.String:
             data[column.name] = column.cast(pl.Float64).to_numpy()

@@ -7,6 +7,8 @@ from typing import Any
 import polars as pl
 
 MISSING = "\N{EN DASH}"
+Columns = dict[str, tuple[Any, ...]]
+"""Maps each heading to a formatter and the columns that it takes."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,10 @@ class Table:
         name: str,
         title: str,
         frame: pl.DataFrame,
-        columns: dict[str, tuple[Any, ...]],
+        columns: Columns,
         caption: str = "",
     ) -> "Table":
-        """`columns` maps each heading to a formatter and the columns that it takes. Empty ones are dropped."""
+        """Columns that are absent or empty are dropped."""
         shown: dict[str, tuple[Callable[..., str], list[str]]] = {
             heading: (write, names)
             for heading, (write, *names) in columns.items()

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import xxhash
@@ -79,10 +79,10 @@ def _blocks(stream: IO[bytes], name: str) -> Iterator[memoryview]:
 
 
 def _check_widths(block: bytes, shape: Shape, name: str, lines_before: int) -> None:
-    quoting = csv.QUOTE_NONE if shape.separator == "|" else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if shape.separator == "|" else csv.QUOTE_MINIMAL
     rows = csv.reader(
         io.StringIO(block.decode("latin-1"), newline=""), delimiter=shape.separator, quoting=quoting
-    )  # type: ignore[arg-type]
+    )
     for row in rows:
         if len(row) != shape.width and "".join(row).strip(" \t\x1a"):
             raise StudyError(

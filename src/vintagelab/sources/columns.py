@@ -60,7 +60,8 @@ class ColumnReader:
         counts = cells.rename("level").drop_nulls().value_counts().sort("count", "level", descending=True)
         if len(counts) > MAX_LEVELS:
             raise StudyError(
-                f"{self.place(cells)}: {len(counts):,} different texts, and a category may have {MAX_LEVELS:,}. "
+                f"{self.place(cells)}: {len(counts):,} different texts, and a category may have "
+                f"{MAX_LEVELS:,}. "
                 "It looks like an id or free text, so take it out of the study."
             )
         spellings: dict[str, str] = {}

@@ -70,7 +70,8 @@ def _numbered(names: str, first: int = 1) -> dict[str, int]:
 
 
 _FREDDIE_FIRST_24 = _numbered(
-    "credit_score first_payment first_time_buyer maturity msa mi_percent units occupancy cltv dti balance ltv "
+    "credit_score first_payment first_time_buyer maturity msa mi_percent units occupancy cltv dti balance "
+    "ltv "
     "rate channel prepayment_penalty amortisation state property_type postal_code loan_id purpose term "
     "borrowers seller"
 )
@@ -119,7 +120,8 @@ LAYOUTS = {
         min_width=100,
         signature={2: r"\w*\d\w*", 3: r"\d{5,6}"},
         loan_fields=_numbered(
-            "- loan_id - channel seller - - rate - balance - - term originated first_payment - - - - ltv cltv "
+            "- loan_id - channel seller - - rate - balance - - term originated first_payment - - - - ltv "
+            "cltv "
             "borrowers dti credit_score co_borrower_score first_time_buyer purpose property_type units "
             "occupancy state msa postal_code mi_percent amortisation prepayment_penalty interest_only"
         )
@@ -134,7 +136,8 @@ LAYOUTS = {
         signature={7: r"\d\d?/\d{4}", 8: r"\d\d?/\d{4}"},
         loan_fields=_numbered(
             "loan_id channel seller rate balance term originated first_payment ltv cltv borrowers dti "
-            "credit_score first_time_buyer purpose property_type units occupancy state postal_code mi_percent "
+            "credit_score first_time_buyer purpose property_type units occupancy state postal_code "
+            "mi_percent "
             "amortisation co_borrower_score"
         ),
         spellings=_FANNIE_SPELLINGS,

@@ -4,11 +4,14 @@ Nearly every monthly row repeats the row above it a month later. Dropping those 
 a few rows for each loan.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 _NOT_A_MONTH = -9
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 def skim(
@@ -26,7 +29,9 @@ def skim(
         for marks in (separators, newlines)
     ]
     loan, date, status, code = fields
-    return _skim(text, words[0], words[1], np.count_nonzero(newlines), loan, date, status, code, year_first)
+    return _skim(
+        text, words[0], words[1], int(np.count_nonzero(newlines)), loan, date, status, code, year_first
+    )
 
 
 @njit(cache=True, nogil=True)
@@ -67,10 +72,10 @@ def _skim(
             year_at, month_at = (first, first + 4) if year_first else (stop - 4, first)
             year = number = highest = 0
             for offset in range(4):
-                digit = np.int64(text[np.uint64(year_at + offset)] ^ 48)
+                digit = int(text[np.uint64(year_at + offset)] ^ 48)
                 year, highest = 10 * year + digit, max(highest, digit)
             for offset in range(2):
-                digit = np.int64(text[np.uint64(month_at + offset)] ^ 48)
+                digit = int(text[np.uint64(month_at + offset)] ^ 48)
                 number, highest = 10 * number + digit, max(highest, digit)
             if highest <= 9 and 1 <= number <= 12:
                 month = 12 * year + number
@@ -88,5 +93,5 @@ def _skim(
                 size += 1
             lines[count], above[loan], above[status] = line, starts[loan], starts[status]
             count += 1
-        above_month, begin = month, end + 1
+        above_month, begin = month, int(end) + 1
     return kept[:size], lines[:count]

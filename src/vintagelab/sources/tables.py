@@ -223,8 +223,10 @@ def _text_batches(
             if not ragged:
                 raise StudyError(f"{member.name}: not a readable table ({error}). Export it again.") from None
             raise StudyError(
-                f"{member.name}, line {ragged[0].number:,}: {ragged[0].actual_columns} fields where the header "
-                f"has {width}. The file is cut off, or the line is not a loan. Mend the line, or export again."
+                f"{member.name}, line {ragged[0].number:,}: {ragged[0].actual_columns} fields where the "
+                "header "
+                f"has {width}. The file is cut off, or the line is not a loan. Mend the line, or export "
+                "again."
             ) from None
 
 

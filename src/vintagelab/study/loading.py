@@ -51,8 +51,8 @@ def parse_study(document: Mapping[str, Any], name: str) -> Study:
         for model, spec in study.models.items()
     }
     study = study.model_copy(update={"models": models})
-    if fault := next(faults(study), None):
-        raise StudyError(f"{name}: {fault}")
+    if first_fault := next(faults(study), None):
+        raise StudyError(f"{name}: {first_fault}")
     return study
 
 

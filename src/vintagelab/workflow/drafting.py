@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ _COMMENTS = {
     "horizon_months": "events after this many months do not count",
     "reporting_lag_months": "a payment is known to be the last only some months later",
     "undated": "for events with no date: refuse, exclude or at_start",
-    "train": "first and last vintage with ten events or more",
+    "train": "the longest run of vintages with ten events or more",
     "gaps": "whole years skipped between training and test",
     "column": "check this line",
 }
@@ -150,7 +151,7 @@ def _choose_design(sections: Sections, folder: Path, runner: Runner) -> Sections
         "holdout": {},
     }
     horizons = (24, 12) if data["format"] != "table" else (24, 36, 60, 12) if "date" in outcome else (12,)
-    designs = []
+    designs: list[tuple[int, int, dict[str, Any]]] = []
     for horizon in horizons:
         study = parse_study(document | {"outcome": outcome | {"horizon_months": horizon}}, "init")
         try:
@@ -181,6 +182,10 @@ def _walk_forward(census: Census, events: dict[int, int], gap: int, date_span: i
     ]
     if not years:
         return None
+    runs = [
+        [year for _, year in run] for _, run in groupby(enumerate(years), key=lambda pair: pair[1] - pair[0])
+    ]
+    years = max(reversed(runs), key=len)
     gaps = [longer for longer in range(gap, gap + 3) if years[0] + longer + 1 in events]
     bears_quarters = (
         statistics.median(events[year + gap + 1] for year in years) >= 5 * MIN_EVENTS_FOR_INTERVAL

@@ -167,7 +167,8 @@ class _Evaluation:
         return table({"model": model, "auc": auc(scored.outcome, score)} for model, score in scores.items())
 
     def _period_tables(self, period: Scored, pricing: decisions.Pricing | None) -> Tables:
-        study, scored, found = self.study, period.labelled, {}
+        study, scored = self.study, period.labelled
+        found: Tables = {}
         design = study.walk_forward or study.holdout
         assert design
         if study.drift and len(self._training_rows):

@@ -77,8 +77,10 @@ def _check_existing_scores(study: Study, paths: tuple[Path, ...]) -> Iterator[No
                 raise StudyError(f"models.{name}: '{spec.column}' is empty for every labelled loan.")
             if spec.is_probability and not scores.is_between(0, 1).all():
                 raise StudyError(
-                    f"models.{name}: '{spec.column}' runs from {scores.min()!s} to {scores.max()!s}, so it is no probability. "
-                    'Set higher_is to "riskier" or "safer"; or, if it holds percentages, write them as 1.5% or 0.015.'
+                    f"models.{name}: '{spec.column}' runs from {scores.min()!s} to {scores.max()!s}, so it "
+                    "is no probability. "
+                    'Set higher_is to "riskier" or "safer"; or, if it holds percentages, write them as '
+                    "1.5% or 0.015."
                 )
             if missing := scores.null_count():
                 yield warning(
@@ -100,7 +102,8 @@ def _leaks(study: Study, store: Store, sample: pl.DataFrame) -> Iterator[Note]:
         if reason := leak_reason(column, sample["outcome"].to_numpy()):
             yield warning(
                 "leak",
-                f"The feature '{column.name}' may give the outcome away: {reason}. Check that it was known when the loan was scored.",
+                f"The feature '{column.name}' may give the outcome away: {reason}. Check that it was known "
+                "when the loan was scored.",
             )
 
 
@@ -115,7 +118,10 @@ def _repeats(store: Store, sample: pl.DataFrame, splits: list[Split]) -> Iterato
     if splits[0].training.held_out:
         rows = fingerprints(splits[0].training)
         if (copies := len(rows) - rows.n_unique()) >= _REPEATED_SHARE * len(rows):
-            text = f"{copies:,} rows repeat an earlier row's features exactly. Repeated rows are kept on one side of each split, but they count twice."
+            text = (
+                f"{copies:,} rows repeat an earlier row's features exactly. Repeated rows are kept on one "
+                "side of each split, but they count twice."
+            )
             yield warning("repeated rows", text)
         return
     shares = {}
@@ -127,7 +133,10 @@ def _repeats(store: Store, sample: pl.DataFrame, splits: list[Split]) -> Iterato
             shares[training[-1], test.years[0]] = len(repeated) / len(later)
     (vintage, year), share = max(shares.items(), key=lambda entry: entry[1])
     if share >= _REPEATED_SHARE:
-        text = f"Rows are repeated between training and test: {share:.1%} of {year}'s rows have exactly the features of a row from {vintage}. That flatters flexible models."
+        text = (
+            f"Rows are repeated between training and test: {share:.1%} of {year}'s rows have exactly the "
+            f"features of a row from {vintage}. That flatters flexible models."
+        )
         yield warning("repeated rows", text)
 
 
@@ -152,7 +161,8 @@ def _few_events(study: Study, census: Census, splits: list[Split]) -> Iterator[N
         if thin:
             yield warning(
                 "few events",
-                f"These vintages have under {_FEW_EVENTS} events to learn from, so their fits are mostly noise: {', '.join(thin)}.",
+                f"These vintages have under {_FEW_EVENTS} events to learn from, so their fits are mostly "
+                f"noise: {', '.join(thin)}.",
             )
 
 
@@ -181,5 +191,6 @@ def _many_excluded(census: Census) -> Iterator[Note]:
         reason = lost.group_by("excluded").agg(pl.sum("rows")).sort("rows", "excluded")["excluded"][-1]
         yield warning(
             "many excluded",
-            f"{share:.0%} of the rows read have no label, most often for this reason: {reason}. The rest may not be typical.",
+            f"{share:.0%} of the rows read have no label, most often for this reason: {reason}. The rest "
+            "may not be typical.",
         )

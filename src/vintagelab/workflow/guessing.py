@@ -175,5 +175,5 @@ class Guesses:
 
     def last_month(self, *names: str) -> str:
         return months.to_text(
-            max(self.reader.months(self.cells[name]).drop_nulls().max() or 0 for name in names)
-        )  # type: ignore[type-var,arg-type]
+            max(pl.concat([self.reader.months(self.cells[name]) for name in names]).drop_nulls())
+        )

@@ -43,7 +43,8 @@ def check_writable(out: Path, names: tuple[str, ...] | list[str] = _LAST) -> Non
     for name in names:
         if name not in ours and (out / name).exists():
             raise StudyError(
-                f"--out: vintagelab did not write {out / name}, so it will not replace it. Move it, or choose another folder."
+                f"--out: vintagelab did not write {out / name}, so it will not replace it. Move it, or "
+                "choose another folder."
             )
 
 
@@ -53,7 +54,10 @@ def files_in(folder: Path) -> list[str]:
 
 @contextmanager
 def publishing(out: Path, replaces: tuple[str, ...] = ("",)) -> Iterator[Path]:
-    """Yields a scratch folder. Its files then take the place of our earlier ones that start with `replaces`."""
+    """Yields a scratch folder.
+
+    Its files then take the place of our earlier ones that start with `replaces`.
+    """
     out.mkdir(parents=True, exist_ok=True)
     for abandoned in out.glob(f"{_SCRATCH}*"):
         shutil.rmtree(abandoned, ignore_errors=True)
@@ -79,7 +83,10 @@ def publishing(out: Path, replaces: tuple[str, ...] = ("",)) -> Iterator[Path]:
 
 
 def write_tables(folder: Path, tables: Tables) -> dict[str, dict[str, str]]:
-    """Write CSV files, and return their column types. Text that a spreadsheet would run gets an apostrophe."""
+    """Write CSV files, and return their column types.
+
+    Text that a spreadsheet would run gets an apostrophe.
+    """
     folder.mkdir()
     for name, table in tables.items():
         table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1")).write_csv(folder / f"{name}.csv")
@@ -107,14 +114,11 @@ def read_results(out: Path) -> tuple[dict[str, Any], Tables]:
     for name, types in manifest["tables"].items():
         path = out / "tables" / f"{name}.csv"
         try:
-            table = pl.read_csv(
-                path,
-                schema_overrides={column: getattr(pl, dtype) for column, dtype in types.items()},
-                glob=False,
-            )
-            tables[name] = table.select(*types).with_columns(
-                pl.col(pl.String).str.replace(f"^'{_FORMULA[1:]}", "$1")
-            )
+            kinds = {column: getattr(pl, dtype) for column, dtype in types.items() if dtype != "Null"}
+            table = pl.read_csv(path, schema_overrides=kinds, glob=False)
+            tables[name] = table.select(
+                column if column in kinds else pl.lit(None).alias(column) for column in types
+            ).with_columns(pl.col(pl.String).str.replace(f"^'{_FORMULA[1:]}", "$1"))
         except (FileNotFoundError, pl.exceptions.PolarsError):
             raise StudyError(
                 f"{path}: missing, or changed since the run. Run the study again to restore it."

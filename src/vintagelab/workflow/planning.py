@@ -95,13 +95,19 @@ def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Not
             )
         )
     if study.holdout or not study.is_dated:
-        text = "This study is not out of time: test loans are drawn at random from the same table. Expect a model to do worse on later loans."
+        text = (
+            "This study is not out of time: test loans are drawn at random from the same table. Expect a "
+            "model to do worse on later loans."
+        )
         notes.append(warning("not out of time", text))
     if study.walk_forward:
         planned = [split for split in splits if split.design == "walk_forward"]
         first, last = study.walk_forward.train or (planned[0].train, planned[-1].train)
         if skipped := sorted(set(range(first, last + 1)) - {split.train for split in planned}):
-            text = f"No fit for {', '.join(map(str, skipped))}: there are no labelled loans in the vintage, or in the years that it would forecast."
+            text = (
+                f"No fit for {', '.join(map(str, skipped))}: there are no labelled loans in the vintage, or "
+                "in the years that it would forecast."
+            )
             notes.append(warning("vintages skipped", text))
         reached = {
             test.gap

@@ -168,13 +168,16 @@ def _result_notes(study: Study, tables: Tables) -> Iterator[Note]:
             features = _listed(separated["separated"].str.split(", ").explode())
             yield Note(
                 "convergence",
-                f"In {len(separated)} of {model}'s {len(fits)} fits the classes separate: some values of {features} occur with "
-                "only one outcome, so their coefficients have no finite estimate. A weak prior holds those, and no others, finite.",
+                f"In {len(separated)} of {model}'s {len(fits)} fits the classes separate: some values of "
+                f"{features} occur with "
+                "only one outcome, so their coefficients have no finite estimate. A weak prior holds "
+                "those, and no others, finite.",
             )
     if orderings := [name for name, spec in study.models.items() if not spec.is_probability]:
         yield Note(
             "orderings",
-            f"Orderings only, not probabilities: {', '.join(orderings)}. Analyses that need a probability skip them.",
+            f"Orderings only, not probabilities: {', '.join(orderings)}. Analyses that need a probability "
+            "skip them.",
         )
     if "auc" not in tables:
         return
@@ -185,7 +188,10 @@ def _result_notes(study: Study, tables: Tables) -> Iterator[Note]:
             "periods", f"Not evaluable, because every loan has the same outcome: {_listed(empty['period'])}."
         )
     if len(thin := aucs.filter(pl.col("auc").is_not_null(), pl.col("auc_low").is_null())):
-        text = f"{thin['period'].n_unique()} of {len(periods)} test periods have under 10 events, too few for a bootstrap interval: {_listed(thin['period'])}."
+        text = (
+            f"{thin['period'].n_unique()} of {len(periods)} test periods have under 10 events, too few for "
+            f"a bootstrap interval: {_listed(thin['period'])}."
+        )
         text += " A longer period would help." if study.walk_forward and study.period != "year" else ""
         yield Note("periods", text, "warning" if 2 * thin["period"].n_unique() > len(periods) else "note")
     if unranked := [name for name in study.models if len(ranks) and name not in ranks["model"]]:
@@ -196,5 +202,6 @@ def _result_notes(study: Study, tables: Tables) -> Iterator[Note]:
     ):
         yield warning(
             "leak",
-            f"An AUC above {_TOO_GOOD} ({_listed(perfect['model'])}) mostly means that the features together give the outcome away.",
+            f"An AUC above {_TOO_GOOD} ({_listed(perfect['model'])}) mostly means that the features "
+            "together give the outcome away.",
         )

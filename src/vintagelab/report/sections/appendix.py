@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context, time_axis
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _SOURCES = {
     "freddie": "Freddie Mac loans",
@@ -28,7 +28,8 @@ def describe_study(context: Context) -> str:
     source = _SOURCES["simulated" if context.manifest["simulated"] else context.study["data"]["format"]]
     design = context.manifest["design"].replace("walk_forward", "walk-forward study").replace("_", " ")
     return (
-        f"{source}: {used['loans']:,} {context.rows_are} used, with {w.plural(used['events'], context.event)}{within}. "
+        f"{source}: {used['loans']:,} {context.rows_are} used, with "
+        f"{w.plural(used['events'], context.event)}{within}. "
         f"A {design} of {w.plural(len(context.tables['models']), 'model')}."
     )
 
@@ -40,7 +41,7 @@ def sections(context: Context) -> list[Section]:
 def _data(context: Context) -> Section:
     accounting, unit = context.tables["accounting"], context.rows_are
     answer = [f"Of {accounting['loans'].sum():,} {unit} read, {accounting['loans'][0]:,} are used."]
-    columns = {
+    columns: Columns = {
         "What became of them": (str, "fate"),
         unit.title(): (w.count, "loans"),
         f"{context.event.title()}s": (w.count, "events"),
@@ -60,7 +61,10 @@ def _data(context: Context) -> Section:
             periods.select(x=time_axis(), y=value, series=pl.lit("all"), panel=pl.lit(name))
             for name, value in panels.items()
         )
-        caption = "The lower panel shows the cycle that the models must forecast through. Thin periods give noisy results."
+        caption = (
+            "The lower panel shows the cycle that the models must forecast through. Thin periods give "
+            "noisy results."
+        )
         options = context.series(
             "", x_label="", colours={"all": "#0b5c8f"}, scales="free_y", rule=0, height=2.2
         )
@@ -130,7 +134,10 @@ def _windows(context: Context) -> Section:
                 if high > low
             ]
         data = pl.DataFrame(spans, schema=["y", "low", "high", "series"], orient="row")
-        caption = "Each model is fitted where its grey bar ends, on labels known by then, and only later loans test it."
+        caption = (
+            "Each model is fitted where its grey bar ends, on labels known by then, and only later loans "
+            "test it."
+        )
         blocks.append(
             Figure(
                 "windows",
@@ -143,7 +150,7 @@ def _windows(context: Context) -> Section:
         )
     else:
         windows = windows.filter(train=1).drop("train")
-    columns = {
+    columns: Columns = {
         "Vintage": (str, "train"),
         "Fitted as of": (str, "as_of"),
         f"Training {context.rows_are}": (w.count, "loans"),
@@ -180,7 +187,10 @@ def _outcome(context: Context) -> str:
             else ""
         )
         return f"A loan counts as an event if '{outcome['column']}'{values}{dated}."
-    default = f"is {outcome['days_past_due']} days past due, is repossessed, or ends in a third-party sale, short sale or charge-off"
+    default = (
+        f"is {outcome['days_past_due']} days past due, is repossessed, or ends in a third-party sale, short "
+        "sale or charge-off"
+    )
     event = {
         "default": default,
         "prepayment": "is repaid early",
@@ -194,29 +204,39 @@ def _outcome(context: Context) -> str:
         if outcome["event"] == "cure"
         else "from its first payment"
     )
-    return f"A {outcome['event']} is a loan that, in the {w.plural(outcome['horizon_months'], 'calendar month')} {start}, {event[outcome['event']]}."
+    return (
+        f"A {outcome['event']} is a loan that, in the "
+        f"{w.plural(outcome['horizon_months'], 'calendar month')} {start}, {event[outcome['event']]}."
+    )
 
 
 def _methods(context: Context) -> Section:
-    columns = {
+    columns: Columns = {
         "Model": (str, "model"),
         "What it is": (str, "summary"),
         "Score": (str, "scale"),
         "Settings": (str, "settings"),
     }
     blocks: list[Block] = [
-        f"{_outcome(context)} A loan whose window runs past the end of the data has no label, even if its event has already happened.",
-        "Imputation, scaling, category levels, selection, resampling, tuning and thresholds learn from training rows only. "
+        f"{_outcome(context)} A loan whose window runs past the end of the data has no label, even if its "
+        "event has already happened.",
+        "Imputation, scaling, category levels, selection, resampling, tuning and thresholds learn from "
+        "training rows only. "
         "The scores of a resampled model are mapped back to the population's scale, in the same order.",
         Table.of("models", "The models", context.tables["models"], columns),
-        "AUC is the chance that an event outscores a non-event, a tie counting half. Its interval comes from a bootstrap of the test loans, "
-        "stratified by outcome, with the same draws for every model. Under ten events there is no interval, because it would cover too seldom.",
-        "Limits. The results hold for these loans, years, features and settings; a model that was not tuned might do better if it were. "
-        "Only loans that were granted are seen. A bootstrap interval holds the fit fixed. A difference that is not significant may still be real.",
+        "AUC is the chance that an event outscores a non-event, a tie counting half. Its interval comes "
+        "from a bootstrap of the test loans, "
+        "stratified by outcome, with the same draws for every model. Under ten events there is no "
+        "interval, because it would cover too seldom.",
+        "Limits. The results hold for these loans, years, features and settings; a model that was not "
+        "tuned might do better if it were. "
+        "Only loans that were granted are seen. A bootstrap interval holds the fit fixed. A difference "
+        "that is not significant may still be real.",
     ]
     if context.is_walk_forward:
         blocks[-1] = (
-            f"{blocks[-1]} Where differences persist for many years, even the cosine test rejects somewhat too often."
+            f"{blocks[-1]} Where differences persist for many years, even the cosine test rejects somewhat "
+            "too often."
         )
     return Section("methods", "Appendix C. Methods and limits", [], blocks)
 
@@ -225,7 +245,8 @@ def _rerun(context: Context) -> Section:
     manifest = context.manifest
     inputs = pl.DataFrame(list(manifest["input_hashes"].items()), schema=["file", "hash"], orient="row")
     blocks: list[Block] = [
-        f"Run the same study file, with seed {context.study['seed']}, on the files below. manifest.json holds the settings, hashes and timings.",
+        f"Run the same study file, with seed {context.study['seed']}, on the files below. manifest.json "
+        "holds the settings, hashes and timings.",
         "Versions: " + ", ".join(f"{name} {version}" for name, version in manifest["versions"].items()) + ".",
         Table.of(
             "inputs", "Input files", inputs, {"File": (str, "file"), manifest["hash_function"]: (str, "hash")}

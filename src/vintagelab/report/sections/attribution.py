@@ -6,7 +6,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _PARTS = {
     "auc_change": "change, all periods",
@@ -30,21 +30,26 @@ def _answer(context: Context, model: str, periods: pl.DataFrame) -> list[str]:
     if not parts:
         return []
     change = parts["auc_change"]
-    said = f"From its own vintage to the test {context.period}s, {model}'s AUC changed by {w.signed(change['mean'])} on average{w.interval(change['low'], change['high'])}"
+    said = (
+        f"From its own vintage to the test {context.period}s, {model}'s AUC changed by "
+        f"{w.signed(change['mean'])} on average{w.interval(change['low'], change['high'])}"
+    )
     if change["p"] is not None and not any(map(_is_clear, parts.values())):
         said += _STEADY
     told = parts["population"]["periods"] if "population" in parts else 0
     if not told:
         return [f"{said}.", "The populations overlap too little to tell why."]
     split = w.listing(
-        f"{w.signed(parts[name]['mean'])} is due to the {name}{w.interval(parts[name]['low'], parts[name]['high'])}"
+        f"{w.signed(parts[name]['mean'])} is due to the "
+        f"{name}{w.interval(parts[name]['low'], parts[name]['high'])}"
         for name in ("population", "relationship")
     )
     if told == change["periods"]:
         return [f"{said}.", f"Of that, {split}."]
     return [
         f"{said}.",
-        f"In {change['periods'] - told} of {change['periods']} {context.period}s the populations overlap too little to tell why. "
+        f"In {change['periods'] - told} of {change['periods']} {context.period}s the populations overlap "
+        "too little to tell why. "
         f"In the rest the change is {w.signed(parts['auc_change_told']['mean'])}, of which {split}.",
     ]
 
@@ -68,20 +73,23 @@ def section(context: Context) -> Section | None:
         )
     )
     blocks: list[Block] = [
-        "The population part is what the change would have been had only the mix of borrowers moved. The relationship part is the rest: "
-        "the same kind of borrower behaving differently, for any reason that the features do not hold. The two sum to the change. Vintages with under ten events are left out.",
+        "The population part is what the change would have been had only the mix of borrowers moved. The "
+        "relationship part is the rest: "
+        "the same kind of borrower behaving differently, for any reason that the features do not hold. The "
+        "two sum to the change. Vintages with under ten events are left out.",
         Figure(
             "attribution",
             "lines",
             series.filter(pl.col("y").count().over("series") > 0),
             f"The change in {model}'s AUC, and its two parts{context.at_gap}",
-            "See which part the dark line follows. Bands are 95% intervals. The parts are left blank where the populations overlap too little to tell.",
+            "See which part the dark line follows. Bands are 95% intervals. The parts are left blank where "
+            "the populations overlap too little to tell.",
             context.series("Change from the cross-validated AUC", colours=_COLOURS, rule=0),
         ),
     ]
     if context.has("attribution_summary"):
         summary = context.first_gap("attribution_summary").with_columns(pl.col("part").replace(_PARTS))
-        columns = {
+        columns: Columns = {
             "Model": (str, "model"),
             "Part": (str, "part"),
             f"{context.period.title()}s": (w.count, "periods"),
@@ -89,7 +97,7 @@ def section(context: Context) -> Section | None:
         }
         blocks.append(
             Table.of("attribution", f"Mean change in AUC and its parts{context.at_gap}", summary, columns)
-        )  # type: ignore[arg-type]
+        )
     estimates = rows.filter("is_estimate").with_columns(
         overlap_text=pl.when(told).then(pl.lit("enough")).otherwise(pl.lit("too little to trust"))
     )
@@ -103,7 +111,7 @@ def section(context: Context) -> Section | None:
     caption = "These are estimates, not results: the AUC to expect if only the population has moved."
     blocks.append(
         Table.of("expected_auc", "Periods whose labels are not yet mature", estimates, columns, caption)
-    )  # type: ignore[arg-type]
+    )
     return Section(
         "attribution",
         "Why did AUC change?",

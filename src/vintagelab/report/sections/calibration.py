@@ -6,7 +6,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _LIGHTS = {"green": "#009E73", "amber": "#E69F00", "red": "#B2182B"}
 _TESTS = {
@@ -18,7 +18,10 @@ _TESTS = {
 
 def _run(alert: dict[str, Any], is_dated: bool) -> str:
     when = alert["first"] if alert["first"] == alert["last"] else f"{alert['first']} to {alert['last']}"
-    return f"{when if is_dated else 'the first split'} ({alert['events']:,} observed, {w.count(alert['expected'])} predicted)"
+    return (
+        f"{when if is_dated else 'the first split'} ({alert['events']:,} observed, "
+        f"{w.count(alert['expected'])} predicted)"
+    )
 
 
 def _answer(context: Context, levels: pl.DataFrame) -> tuple[list[str], list[str]]:
@@ -38,7 +41,8 @@ def _answer(context: Context, levels: pl.DataFrame) -> tuple[list[str], list[str
             )
             others = found["model"].n_unique() - 1
             said[direction] = (
-                f"{model} {direction}-predicted {context.event}s in {w.listing(_run(run, context.is_walk_forward) for run in runs.iter_rows(named=True))}"
+                f"{model} {direction}-predicted {context.event}s in "
+                f"{w.listing(_run(run, context.is_walk_forward) for run in runs.iter_rows(named=True))}"
                 + (
                     f"; {w.plural(others, 'other model')} also {direction}-predicted at times."
                     if others
@@ -48,14 +52,16 @@ def _answer(context: Context, levels: pl.DataFrame) -> tuple[list[str], list[str
     if not said:
         limit = context.study["calibration"]["alert_ratio"]
         said["none"] = (
-            f"No model's predicted {context.event} rate was significantly off by a factor of {limit:g} or more in any {context.period}{context.at_gap.replace(',', ' at')}."
+            f"No model's predicted {context.event} rate was significantly off by a factor of {limit:g} or "
+            f"more in any {context.period}{context.at_gap.replace(',', ' at')}."
         )
     else:
         said[next(iter(said))] = "The level fails: " + said[next(iter(said))]
     red = levels.filter(light="red")
     return list(said.values())[:1], [
         *said.values(),
-        f"The Jeffreys test is red in {len(red):,} of {len(levels):,} cases of one model in one {context.period}.",
+        f"The Jeffreys test is red in {len(red):,} of {len(levels):,} cases of one model in one "
+        f"{context.period}.",
     ]
 
 
@@ -80,7 +86,8 @@ def section(context: Context) -> Section | None:
                 "lines",
                 pl.concat([observed, levels.select(x=context.x, y="predicted", series="model")]),
                 f"Predicted and observed {context.event} rate{context.at_gap}",
-                "Where the dark line of observed rates runs above a model's, that model under-predicted, however good its AUC.",
+                "Where the dark line of observed rates runs above a model's, that model under-predicted, "
+                "however good its AUC.",
                 context.series(
                     f"{context.event.title()} rate",
                     y_scale="percent",
@@ -103,15 +110,17 @@ def section(context: Context) -> Section | None:
             "lights",
             lights,
             f"Traffic lights{context.at_gap}",
-            f"Amber (a triangle) is p under {limits['amber']:g} and red (a square) under {limits['red']:g}. Jeffreys tests for too low a level, Hosmer-Lemeshow "
+            f"Amber (a triangle) is p under {limits['amber']:g} and red (a square) under {limits['red']:g}. "
+            "Jeffreys tests for too low a level, Hosmer-Lemeshow "
             "for a misfit in any grade, and the last for a fall from the cross-validated AUC.",
             {"colours": _LIGHTS},
         ),
-        "These are ECB-style tests. They take loans to be independent, and correlated defaults make them reject too often, so read them as early warnings.",
+        "These are ECB-style tests. They take loans to be independent, and correlated defaults make them "
+        "reject too often, so read them as early warnings.",
     ]
     if context.has("calibration_pooled"):
         grades = context.first_gap("calibration_pooled").sort("grade", maintain_order=True)
-        columns = {
+        columns: Columns = {
             "Grade": (str, "grade"),
             "Model": (str, "model"),
             context.rows_are.title(): (w.count, "loans"),
@@ -120,14 +129,15 @@ def section(context: Context) -> Section | None:
         columns |= {
             "Observed": (w.percent, "observed"),
             f"Red {context.period}s": ("{} of {}".format, "red_periods", "periods"),
-        }  # type: ignore[dict-item]
+        }
         blocks += [
             Figure(
                 "calibration_grades",
                 "lines",
                 grades.select(x="predicted", y="observed", series="model"),
                 f"Observed against predicted rate, by grade{context.at_gap}",
-                "A well-calibrated model lies on the dashed line. Points above it are grades that did worse than predicted.",
+                "A well-calibrated model lies on the dashed line. Points above it are grades that did "
+                "worse than predicted.",
                 context.series(
                     "Observed", x_label="Predicted", x_scale="percent", y_scale="percent", diagonal=True
                 ),

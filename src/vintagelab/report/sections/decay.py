@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _ALL = "mean of all models"
 
@@ -25,12 +25,16 @@ def section(context: Context) -> Section | None:
             else f"the {'loss' if row['auc_change'] < 0 else 'gain'} is significant"
         )
     headline = [
-        f"Lengthening the gap from {row['against_gap']} to {w.plural(row['gap'], 'year')} changes the models' mean AUC by "
-        f"{w.signed(row['auc_change'])}{w.interval(row['low'], row['high'])} on the same {w.plural(row['periods'], context.period)}; {judged}."
+        f"Lengthening the gap from {row['against_gap']} to {w.plural(row['gap'], 'year')} changes the "
+        "models' mean AUC by "
+        f"{w.signed(row['auc_change'])}{w.interval(row['low'], row['high'])} on the same "
+        f"{w.plural(row['periods'], context.period)}; {judged}."
     ]
     blocks: list[Block] = [
-        "Both gaps are measured on the same test periods, so a crisis does not count as decay. But the older model also comes from "
-        "another vintage, and a model's age cannot be separated from the quality of the vintage that it learned from.",
+        "Both gaps are measured on the same test periods, so a crisis does not count as decay. But the "
+        "older model also comes from "
+        "another vintage, and a model's age cannot be separated from the quality of the vintage that it "
+        "learned from.",
     ]
     if context.has("decay"):
         # Under eight shared periods the test has one degree of freedom, and its bands would dwarf the rest.
@@ -42,7 +46,8 @@ def section(context: Context) -> Section | None:
                 "lines",
                 each.select("low", "high", x="gap", y="auc_change", series="model"),
                 f"Change in AUC against a gap of {w.plural(row['against_gap'], 'year')}",
-                "A falling line is a model that ages badly. Bands are 95% intervals, drawn where there are four fits or more. The table also has the longest gaps.",
+                "A falling line is a model that ages badly. Bands are 95% intervals, drawn where there are "
+                "four fits or more. The table also has the longest gaps.",
                 context.series("Change in AUC", x_label="Gap in years", rule=0),
             ),
             Figure(
@@ -50,11 +55,12 @@ def section(context: Context) -> Section | None:
                 "heat_map",
                 matrix.select(x="period", y=pl.col("train").cast(pl.String), value="auc", panel="model"),
                 f"AUC of every vintage in every later {context.period}",
-                "A pale row is a poor vintage to learn from, a pale column is a hard period, and fading from left to right is age.",
+                "A pale row is a poor vintage to learn from, a pale column is a hard period, and fading "
+                "from left to right is age.",
                 {"ramp": "blues", "legend": "AUC", "y_label": "Vintage", "columns": 3},
             ),
         ]
-    columns = {
+    columns: Columns = {
         "Gap": (str, "gap"),
         "Model": (str, "model"),
         f"Shared {context.period}s": (w.count, "periods"),
@@ -62,7 +68,7 @@ def section(context: Context) -> Section | None:
     columns |= {
         "Change in AUC (95% interval)": (w.with_span, "auc_change", "low", "high"),
         "p": (w.p_value, "p_robust"),
-    }  # type: ignore[dict-item]
+    }
     blocks.append(
         Table.of(
             "ageing",

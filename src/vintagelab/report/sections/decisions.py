@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 
 def _confusion(*headings: str) -> dict[str, tuple]:
@@ -29,17 +29,20 @@ def costs_section(context: Context) -> Section | None:
     own = periods.filter(model=best["model"])
     if best["saving"] > 0:
         headline = [
-            f"Refusing loans by {best['model']} saves the most: {w.percent(best['saving_share'])} of the cost of approving everyone, "
+            f"Refusing loans by {best['model']} saves the most: {w.percent(best['saving_share'])} of the "
+            "cost of approving everyone, "
             f"with a saving in {(own['saving'] > 0).sum()} of {w.plural(len(own), context.period)}."
         ]
     else:
         headline = ["No model's refusals cost less than approving everyone."]
     answer = [
         *headline,
-        f"This assumes a margin of {w.percent(rates['margin'])} and a loss given default of {w.percent(rates['loss_given_default'])}. "
-        "Each threshold was chosen on out-of-fold training scores. The differences between models' costs are not tested.",
+        f"This assumes a margin of {w.percent(rates['margin'])} and a loss given default of "
+        f"{w.percent(rates['loss_given_default'])}. "
+        "Each threshold was chosen on out-of-fold training scores. The differences between models' costs "
+        "are not tested.",
     ]
-    columns = {
+    columns: Columns = {
         "Model": (str, "model"),
         "Cost": (w.significant, "cost"),
         "Approving all": (w.significant, "cost_approve_all"),
@@ -78,7 +81,8 @@ def costs_section(context: Context) -> Section | None:
                 label=pl.Series(map(w.whole_percent, sensitivity["saving_share"])),
             ),
             f"The saving of {best['model']} under other rates",
-            "The threshold is chosen again on training scores for each pair of rates. See how far the saving rests on the two assumptions.",
+            "The threshold is chosen again on training scores for each pair of rates. See how far the "
+            "saving rests on the two assumptions.",
             {
                 "ramp": "signed",
                 "reverse": True,
@@ -98,7 +102,8 @@ def costs_section(context: Context) -> Section | None:
                 "lines",
                 curve.select(x="refused_in_training", y=1 - pl.col("saving_share"), series="model"),
                 f"The cost curve{context.at_gap}",
-                "Test cost as the threshold tightens, up to twice that of approving everyone. A wide, flat bottom means that the exact threshold matters little.",
+                "Test cost as the threshold tightens, up to twice that of approving everyone. A wide, flat "
+                "bottom means that the exact threshold matters little.",
                 context.series(
                     "Cost against approving everyone",
                     x_label="Share of training loans that the threshold refuses",
@@ -125,9 +130,10 @@ def classification_section(context: Context) -> Section | None:
         else f", and {w.percent(best['precision'])} of those that it flags are right"
     )
     answer = [
-        f"At its training threshold, {best['model']} has the highest F1, {w.fixed(best['f1'])}: it catches {w.percent(best['recall'])} of {context.event}s{precision}."
+        f"At its training threshold, {best['model']} has the highest F1, {w.fixed(best['f1'])}: it catches "
+        f"{w.percent(best['recall'])} of {context.event}s{precision}."
     ]
-    columns = {
+    columns: Columns = {
         "Model": (str, "model"),
         "Mean AUC": (w.fixed, "mean_auc"),
         "Accuracy": (w.percent, "accuracy"),
@@ -147,7 +153,8 @@ def classification_section(context: Context) -> Section | None:
             columns,
             _totals_note(context),
         ),
-        "Where events are rare, flagging nobody already gives a high accuracy. AUC here always comes from the scores, never from the yes-or-no predictions.",
+        "Where events are rare, flagging nobody already gives a high accuracy. AUC here always comes from "
+        "the scores, never from the yes-or-no predictions.",
     ]
     return Section("classification", "How often is a yes or no right?", answer, blocks, answer)
 
@@ -157,10 +164,11 @@ def competing_section(context: Context) -> Section | None:
         return None
     other = context.study["outcome"]["competing"]
     answer = [
-        f"The chance of a {other} is the chance of no {context.event}, times a second model's chance of a {other} given that. "
+        f"The chance of a {other} is the chance of no {context.event}, times a second model's chance of a "
+        f"{other} given that. "
         f"The two probabilities sum to at most {w.fixed(max(rows['largest_sum']))} on any test row."
     ]
-    columns = {
+    columns: Columns = {
         "Train": (str, "train"),
         "Model": (str, "model"),
         f"{other.title()}s": (w.count, "events"),

@@ -20,7 +20,8 @@ def section(context: Context) -> Section | None:
     if len(moved):
         names = (f"{name} in {count}" for name, count in moved.select("feature", "periods_moved").rows())
         headline = [
-            f"Of {w.plural(moved['periods'][0], context.period)}, the population had moved (PSI above {limit:g}) on {w.listing(names, most=4)}."
+            f"Of {w.plural(moved['periods'][0], context.period)}, the population had moved (PSI above "
+            f"{limit:g}) on {w.listing(names, most=4)}."
         ]
     else:
         headline = [
@@ -32,7 +33,8 @@ def section(context: Context) -> Section | None:
     )
     if len(unseen):
         answer.append(
-            f"Levels of {unseen['feature'][0]} that training never saw reach {w.whole_percent(unseen['max_unseen_share'][0])} of a {context.period}'s {context.rows_are}."
+            f"Levels of {unseen['feature'][0]} that training never saw reach "
+            f"{w.whole_percent(unseen['max_unseen_share'][0])} of a {context.period}'s {context.rows_are}."
         )
     shown = (
         summary.head(_MOST_ROWS).sort(pl.col("model").is_not_null(), maintain_order=True).select("feature")
@@ -44,7 +46,8 @@ def section(context: Context) -> Section | None:
             "heat_map",
             cells.select(x="period", y="feature", value="psi"),
             f"Population stability index against the training vintage{context.at_gap}",
-            f"Darker cells moved more; the scale stops at {2 * limit:g}. A dark row is a feature that never holds still, and a dark column is a break in the book.",
+            f"Darker cells moved more; the scale stops at {2 * limit:g}. A dark row is a feature that never "
+            "holds still, and a dark column is a break in the book.",
             {"ramp": "heat", "legend": "PSI", "limits": (0, 2 * limit)},
         ),
         Table.of(
@@ -68,7 +71,8 @@ def section(context: Context) -> Section | None:
                 "lines",
                 context.tables["turnover"].select(x="train", y="similarity", series="model").drop_nulls(),
                 "How like the previous vintage's model each fit is",
-                "The cosine between successive coefficients or importances. At 1 the model learned the same thing again; a dip is a change of mind.",
+                "The cosine between successive coefficients or importances. At 1 the model learned the "
+                "same thing again; a dip is a change of mind.",
                 context.series("Similarity", height=2.6),
             )
         )

@@ -11,7 +11,10 @@ from vintagelab.report.parts import Block, Figure, Section, Table
 
 def _crossing(row: dict[str, Any]) -> str:
     high = w.significant(row["size_high"]) if row["size_high"] else "beyond the largest size"
-    return f"{row['model']} at about {w.significant(row['size'])} (95% interval {w.significant(row['size_low'])} to {high})"
+    return (
+        f"{row['model']} at about {w.significant(row['size'])} (95% interval "
+        f"{w.significant(row['size_low'])} to {high})"
+    )
 
 
 def _answer(context: Context, curve: pl.DataFrame, verdicts: pl.DataFrame) -> list[str]:
@@ -22,15 +25,18 @@ def _answer(context: Context, curve: pl.DataFrame, verdicts: pl.DataFrame) -> li
         .row(0, named=True)
     )
     said = [
-        f"With {best['size']:,} training {unit}, {best['model']} has the highest AUC, {w.fixed(best['auc'])}{w.interval(best['auc_low'], best['auc_high'])}."
+        f"With {best['size']:,} training {unit}, {best['model']} has the highest AUC, "
+        f"{w.fixed(best['auc'])}{w.interval(best['auc_low'], best['auc_high'])}."
     ]
     if len(overtaking := verdicts.filter(verdict="overtakes")):
         said.append(
-            f"Counting training {unit}, {benchmark} is overtaken by {w.listing(map(_crossing, overtaking.iter_rows(named=True)))}."
+            f"Counting training {unit}, {benchmark} is overtaken by "
+            f"{w.listing(map(_crossing, overtaking.iter_rows(named=True)))}."
         )
     if len(ahead := verdicts.filter(verdict="always ahead")):
         said.append(
-            f"Ahead of {benchmark} from the smallest size on, and significantly so at the largest: {w.listing(ahead['model'])}."
+            f"Ahead of {benchmark} from the smallest size on, and significantly so at the largest: "
+            f"{w.listing(ahead['model'])}."
         )
     never = [
         f"{w.listing(models)} ({state})"
@@ -52,7 +58,8 @@ def _answer(context: Context, curve: pl.DataFrame, verdicts: pl.DataFrame) -> li
     within = context.study["learning_curve"]["flat_within"]
     return [
         *said,
-        f"To within {within:g} of the final AUC, {'; '.join(clauses) if flat else 'no curve has flattened before the largest size'}.",
+        f"To within {within:g} of the final AUC, "
+        f"{'; '.join(clauses) if flat else 'no curve has flattened before the largest size'}.",
     ]
 
 
@@ -81,7 +88,8 @@ def section(context: Context) -> Section | None:
                 "learning_curve_events",
                 "events",
                 "events",
-                "Where events are rare, their number carries over to another book better than the number of loans.",
+                "Where events are rare, their number carries over to another book better than the number "
+                "of loans.",
             ),
         )
     ]

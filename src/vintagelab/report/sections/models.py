@@ -8,7 +8,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _MOST_TERMS = 20
 _TREE_DEPTH = 4
@@ -83,7 +83,11 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
             yield "", f"{model} set every coefficient to zero, so it gives all loans the same score."
             continue
         reach = max(shown["standardised"].abs())
-        caption = f"The change in log-odds for one standard deviation of each of the heaviest terms. Orange raises the chance of the {context.event} and blue lowers it; look for terms that keep their sign."
+        caption = (
+            "The change in log-odds for one standard deviation of each of the heaviest terms. Orange "
+            f"raises the chance of the {context.event} and blue lowers it; look for terms that keep their "
+            "sign."
+        )
         figure = _map(
             context,
             f"coefficients_{number}",
@@ -104,7 +108,7 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
         kept = fit.filter(pl.col("coefficient") != 0).sort(
             pl.col("standardised").abs(), descending=True, maintain_order=True
         )
-        columns = {
+        columns: Columns = {
             "Term": (str, "term"),
             "Per unit": (w.significant, "coefficient"),
             "Per standard deviation": (w.fixed, "standardised"),
@@ -126,7 +130,10 @@ def _importances(context: Context) -> Iterator[tuple[str, Block]]:
     forests = set(context.tables["models"].filter(pl.col("kind").str.ends_with("_forest"))["model"])
     for number, model, rows in [entry for entry in every if entry[1] in forests] or every[:1]:
         if len(shown := _largest(rows, "feature", "importance")):
-            caption = "Each feature's share of the trees' gain in purity. This measure favours features with many values, and does not show direction."
+            caption = (
+                "Each feature's share of the trees' gain in purity. This measure favours features with "
+                "many values, and does not show direction."
+            )
             figure = _map(
                 context,
                 f"importances_{number}",
@@ -152,7 +159,7 @@ def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
             .filter(model=model, train=fit["train"][0])["feature"]
             .unique(maintain_order=True)
         )
-        columns = {
+        columns: Columns = {
             "Term": (str, "term"),
             "Coefficient": (w.significant, "coefficient"),
             "Standard error": (w.significant, "standard_error"),
@@ -165,8 +172,11 @@ def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
                 "odds_ratio_low",
                 "odds_ratio_high",
             ),
-        }  # type: ignore[dict-item]
-        caption = "From statsmodels, for one unit of each term. The same rows chose the features, so the p-values and intervals are too hopeful."
+        }
+        caption = (
+            "From statsmodels, for one unit of each term. The same rows chose the features, so the "
+            "p-values and intervals are too hopeful."
+        )
         yield (
             f"On {where}, {model} keeps {w.listing(kept)}.",
             Table.of(
@@ -178,7 +188,10 @@ def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
 def _trees(context: Context) -> Iterator[tuple[str, Block]]:
     for number, model, rows in _by_model(context, "tree"):
         fit, where = _one_fit(context, rows)
-        caption = f"Read from left to right: each box adds a rule, and gives the training {context.rows_are} that meet it and their {context.event} rate."
+        caption = (
+            f"Read from left to right: each box adds a rule, and gives the training {context.rows_are} that "
+            f"meet it and their {context.event} rate."
+        )
         caption += (
             f" Only the first {_TREE_DEPTH} splits are drawn; tables/tree.csv has the rest."
             if max(fit["depth"]) > _TREE_DEPTH
@@ -233,7 +246,7 @@ def _tuning(context: Context) -> Iterator[tuple[str, Block]]:
             .filter("chosen")
             .unique(["train", "model"], keep="first", maintain_order=True)
         )
-        columns = {
+        columns: Columns = {
             "Train": (str, "train"),
             "Model": (str, "model"),
             "Chosen": (str, "params"),

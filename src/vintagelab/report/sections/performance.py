@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 
 def section(context: Context) -> Section | None:
@@ -16,8 +16,10 @@ def section(context: Context) -> Section | None:
     low, high = own.row(0, named=True), own.row(-1, named=True)
     when = [f" in {row['period']}" if context.is_walk_forward else "" for row in (low, high)]
     answer = [
-        f"The AUC of {model} ranges from {w.fixed(low['auc'])}{when[0]} to {w.fixed(high['auc'])}{when[1]}{context.at_gap.replace(',', ' at')}.",
-        f"One {period}'s AUC has a bootstrap standard deviation of between {w.fixed(own['auc_sd'].min())} and {w.fixed(own['auc_sd'].max())}, "  # type: ignore[arg-type]
+        f"The AUC of {model} ranges from {w.fixed(low['auc'])}{when[0]} to "
+        f"{w.fixed(high['auc'])}{when[1]}{context.at_gap.replace(',', ' at')}.",
+        f"One {period}'s AUC has a bootstrap standard deviation of between {w.fixed(min(own['auc_sd']))} "
+        f"and {w.fixed(max(own['auc_sd']))}, "
         "so swings of about twice that are sampling noise.",
     ]
     blocks: list[Block] = [*context.notes("periods")]
@@ -29,7 +31,8 @@ def section(context: Context) -> Section | None:
                     "lines",
                     part.select(x=context.x, y="auc", low="auc_low", high="auc_high", series="model"),
                     f"AUC by {period}" + (f", gap {gap}" if context.is_walk_forward else ""),
-                    "Higher is better, and 0.5 is chance. Bands are 95% bootstrap intervals; look for a line that stays above the others.",
+                    "Higher is better, and 0.5 is chance. Bands are 95% bootstrap intervals; look for a "
+                    "line that stays above the others.",
                     context.series("AUC", height=4.0 if gap == context.gap else 3.0),
                 )
             )
@@ -39,7 +42,7 @@ def section(context: Context) -> Section | None:
         blocks.append(
             "Each split tests on a fresh random draw of the same loans, so the lines move together."
         )
-    columns = {
+    columns: Columns = {
         "Train": (str, "train"),
         "Period": (str, "period"),
         "Model": (str, "model"),
@@ -50,7 +53,7 @@ def section(context: Context) -> Section | None:
         "AUC": (w.fixed, "auc"),
         "SD": (w.fixed, "auc_sd"),
         "95% interval": (w.span, "auc_low", "auc_high"),
-    }  # type: ignore[dict-item]
+    }
     if len(scored) <= 60:
         blocks.append(Table.of("auc", f"AUC by {period}{context.at_gap}", context.first_gap("auc"), columns))
     return Section("performance", f"How does AUC vary from {period} to {period}?", answer, blocks)
@@ -76,7 +79,8 @@ def _precision_figures(context: Context, aucs: pl.DataFrame, first: pl.DataFrame
             "lines",
             against_size,
             f"AUC and its standard deviation against the size of the test {context.period}{context.at_gap}",
-            "Each point is one model in one period. See whether precision follows the number of loans or the number of events.",
+            "Each point is one model in one period. See whether precision follows the number of loans or "
+            "the number of events.",
             context.series("", x_scale="plain", joined=False, columns=2, scales="free", height=2.6),
         ),
     ]

@@ -29,7 +29,10 @@ def section(context: Context) -> Section | None:
         schedule=pl.Series([_schedule(every) for every in context.tables["policies"]["every"]]),
     )
     best = policies.row(0, named=True)
-    said = f"In hindsight the best policy was {best['model']}, {best['schedule']}, with the {best['window']} (mean AUC {w.fixed(best['auc'])})"
+    said = (
+        f"In hindsight the best policy was {best['model']}, {best['schedule']}, with the {best['window']} "
+        f"(mean AUC {w.fixed(best['auc'])})"
+    )
     if policies["p_robust_holm"].count():
         level = policies[1:].filter(pl.col("p_robust_holm") >= 0.05)
         headline = [
@@ -43,11 +46,13 @@ def section(context: Context) -> Section | None:
     )
     if len(own := own.drop_nulls("gain_over_never")):
         gains = (
-            f"{w.signed(row['gain_over_never'])} with the {row['window']}{w.interval(row['gain_low'], row['gain_high'])}"
+            f"{w.signed(row['gain_over_never'])} with the "
+            f"{row['window']}{w.interval(row['gain_low'], row['gain_high'])}"
             for row in own.filter(every=own["every"][0]).iter_rows(named=True)
         )
         answer.append(
-            f"Against never refitting, {own['model'][0]} {own['schedule'][0]} changes mean AUC by {w.listing(gains)}."
+            f"Against never refitting, {own['model'][0]} {own['schedule'][0]} changes mean AUC by "
+            f"{w.listing(gains)}."
         )
     if "cost" in policies.columns and policies["cost"].count():
         cheapest = policies.sort("cost", nulls_last=True, maintain_order=True).row(0, named=True)
@@ -67,7 +72,8 @@ def section(context: Context) -> Section | None:
                 panel="window",
             ),
             "Mean AUC of each policy",
-            "Darker is better. Compare along a row for how often to refit, and across panels for how much history to train on.",
+            "Darker is better. Compare along a row for how often to refit, and across panels for how much "
+            "history to train on.",
             {
                 "ramp": "blues",
                 "legend": "AUC",
@@ -76,8 +82,10 @@ def section(context: Context) -> Section | None:
                 "every_x": True,
             },
         ),
-        "Each policy acts at the start of a year, on labels known by then. The best policy is picked after the event, so its own AUC is flattered. "
-        "Every policy starts from the same first vintage, and the result of never refitting depends on that vintage.",
+        "Each policy acts at the start of a year, on labels known by then. The best policy is picked after "
+        "the event, so its own AUC is flattered. "
+        "Every policy starts from the same first vintage, and the result of never refitting depends on "
+        "that vintage.",
         Table.of(
             "policies",
             "Every policy, best first",

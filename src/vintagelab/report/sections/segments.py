@@ -2,7 +2,7 @@
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _MOST_LEVELS = 12
 
@@ -25,7 +25,8 @@ def section(context: Context) -> Section | None:
     else:
         answer = ["No segment with ten events or more has an AUC significantly below the whole book's."]
     blocks: list[Block] = [
-        "Each loan is compared only with others of its segment, so splitting by a strong risk driver lowers AUC in every segment. "
+        "Each loan is compared only with others of its segment, so splitting by a strong risk driver "
+        "lowers AUC in every segment. "
         + (
             "Test years are pooled, and the intervals hold the fits fixed."
             if context.is_walk_forward
@@ -40,7 +41,7 @@ def section(context: Context) -> Section | None:
             .sort("loans", descending=True, maintain_order=True)
         )
         shown = own.select("level").join(part, on="level", maintain_order="left_right")
-        columns = {
+        columns: Columns = {
             "Segment": (str, "level"),
             context.rows_are.title(): (w.count, "loans"),
             "Events": (w.count, "events"),
@@ -50,7 +51,7 @@ def section(context: Context) -> Section | None:
             "95% interval": (w.span, "auc_low", "auc_high"),
             "Predicted": (w.percent, "predicted"),
             "Observed": (w.percent, "observed"),
-        }  # type: ignore[dict-item]
+        }
         blocks += [
             Figure(
                 f"segments_{number}",
@@ -59,7 +60,8 @@ def section(context: Context) -> Section | None:
                     x="auc", y="level", low="auc_low", high="auc_high", series="model", panel="model"
                 ),
                 f"AUC by {column}{context.at_gap}",
-                "The largest segments, and any weak one. Look for an interval wholly to the left of the top row. Under ten events there is no interval.",
+                "The largest segments, and any weak one. Look for an interval wholly to the left of the "
+                "top row. Under ten events there is no interval.",
                 {"colours": context.colours, "x_label": "AUC", "rule": 0.5},
             ),
             Table.of(

@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 ALPHA = 0.05
 _P = pl.coalesce("p_robust_holm", "p_delong_holm")
@@ -21,7 +21,7 @@ def section(context: Context) -> Section | None:
         return None
     ranks = context.tables["ranks"].sort("gap", "mean_auc", descending=[False, True], maintain_order=True)
     headline, details = _answer(context, ranks)
-    columns = {
+    columns: Columns = {
         "Gap": (str, "gap"),
         "Model": (str, "model"),
         "Mean AUC": (w.fixed, "mean_auc"),
@@ -61,7 +61,8 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
     second = rivals.row(0, named=True)
     reach = w.interval(-second["high"], -second["low"]) if second["low"] is not None else ""
     said = [
-        f"{leader} leads with a mean AUC of {w.fixed(auc)} {scope}, {w.fixed(-second['x'])} ahead of {second['model']}{reach}."
+        f"{leader} leads with a mean AUC of {w.fixed(auc)} {scope}, {w.fixed(-second['x'])} ahead of "
+        f"{second['model']}{reach}."
     ]
     beaten, level = (
         rivals.filter(condition)["model"] for condition in (pl.col("p") < ALPHA, pl.col("p") >= ALPHA)
@@ -73,7 +74,8 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
         said.append(f"{opening} {', but '.join(clauses)}.")
     if (method := context.first_gap("pairs")["method"][0]) == "DeLong":
         said[-1] += (
-            f" With {w.plural(fits, 'fit')}, fewer than four, this rests on DeLong's test and holds for {'that fit' if fits == 1 else 'those fits'} only."
+            f" With {w.plural(fits, 'fit')}, fewer than four, this rests on DeLong's test and holds for "
+            f"{'that fit' if fits == 1 else 'those fits'} only."
         )
     elif method == "none":
         said.append(
@@ -89,7 +91,8 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
     leaders = ranks.unique("gap", keep="first", maintain_order=True)[1:]
     if len(others := leaders.filter(pl.col("model") != leader)):
         details.append(
-            f"The highest mean belongs to {w.listing(f'{model} at gap {gap}' for gap, model in others.select('gap', 'model').rows())}."
+            "The highest mean belongs to "
+            f"{w.listing(f'{model} at gap {gap}' for gap, model in others.select('gap', 'model').rows())}."
         )
     elif len(leaders):
         details.append("It has the highest mean at every gap.")
@@ -100,9 +103,13 @@ def _robust_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
     pairs, benchmark = context.tables["pairs"], context.lead_model(context.first_gap("ranks")["model"])
     leads = _against(pairs, benchmark).sort("gap", "x", descending=[False, True], maintain_order=True)
     why = (
-        f"Neighbouring {context.period}s share a fit and an economy, so they are not separate evidence. The verdict comes from a cosine t-test that allows for this"
+        f"Neighbouring {context.period}s share a fit and an economy, so they are not separate evidence. The "
+        "verdict comes from a cosine t-test that allows for this"
         if context.is_walk_forward
-        else "The splits overlap, so they are not separate evidence. The verdict comes from a t-test that is corrected for this"
+        else (
+            "The splits overlap, so they are not separate evidence. The verdict comes from a t-test that "
+            "is corrected for this"
+        )
     )
     return [
         Figure(
@@ -110,10 +117,12 @@ def _robust_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
             "intervals",
             leads.select("x", "low", "high", y="model", series="model", panel=context.gap_panel),
             f"Each model against {benchmark}",
-            "The mean difference in AUC, with its 95% interval. A model to the right of the dashed line did better; an interval that crosses it leaves the question open.",
+            "The mean difference in AUC, with its 95% interval. A model to the right of the dashed line "
+            "did better; an interval that crosses it leaves the question open.",
             {"colours": context.colours, "x_label": f"AUC less that of {benchmark[:40]}".replace("$", r"\$")},
         ),
-        f"{why}, at 5% after Holm's correction for testing every pair. The intervals are for one pair at a time, so one can exclude zero where the corrected test does not.",
+        f"{why}, at 5% after Holm's correction for testing every pair. The intervals are for one pair at a "
+        "time, so one can exclude zero where the corrected test does not.",
         Table.of(
             "pairs",
             "Every pair of models",
@@ -128,7 +137,8 @@ def _robust_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
                 "Test": (str, "method"),
                 "Permutation p": (w.p_value, "p_permutation"),
             },
-            "The verdict's p is Holm-corrected. The permutation test is that of Li, Bellotti and Adams; it takes the periods to be independent.",
+            "The verdict's p is Holm-corrected. The permutation test is that of Li, Bellotti and Adams; it "
+            "takes the periods to be independent.",
         ),
     ]
 
@@ -142,13 +152,15 @@ def _paper_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
     each = context.first_gap("auc").drop_nulls("rank").sort(place, "train", "period", maintain_order=True)
     rank_text = pl.col("rank").cast(pl.String).str.strip_suffix(".0")
     return [
-        f"The rank tests below are the ones that the literature reports. They take the {period}s to be independent, which overstates the evidence, so no verdict here rests on them.",
+        f"The rank tests below are the ones that the literature reports. They take the {period}s to be "
+        "independent, which overstates the evidence, so no verdict here rests on them.",
         Figure(
             "critical_difference",
             "critical_difference",
             by_rank.select(x="mean_rank", series="model"),
             f"Critical-difference diagram{context.at_gap}",
-            f"Models joined by a black bar are within Nemenyi's critical difference of {w.two(difference)} ranks.",
+            f"Models joined by a black bar are within Nemenyi's critical difference of {w.two(difference)} "
+            "ranks.",
             {"colours": context.colours, "difference": difference},
         ),
         Figure(

@@ -1,6 +1,6 @@
 """The world of the simulated loans: vintages, rates, house prices and sellers, 2000 to 2013."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,12 +55,12 @@ def seller_shares(year: int) -> np.ndarray:
     return shares / shares.sum()
 
 
-def market_rate(month: np.ndarray | int) -> np.ndarray:
+def market_rate(month: np.ndarray | int) -> Any:
     years = [year + 0.5 for year in VINTAGES] + [2018.5, 2021, 2023]
     return np.interp(month / 12, years, [vintage.rate for vintage in VINTAGES.values()] + [4.5, 3.0, 6.5])
 
 
-def log_house_price(month: np.ndarray | int) -> np.ndarray:
+def log_house_price(month: np.ndarray | int) -> Any:
     return np.interp(
         month / 12, [2000, 2004, 2006.5, 2009, 2012, 2016, 2031], [0, 0.25, 0.47, 0.27, 0.17, 0.4, 1]
     )

@@ -69,7 +69,7 @@ def draw_histories(
 ) -> pl.DataFrame:
     """Monthly rows (`row` of the loan, `month`, `status`, `exit`), by loan and month."""
     n = len(loans)
-    loan = _arrays(loans) | {"row": np.arange(n), "status": np.zeros(n, np.int16)}
+    loan: dict[str, np.ndarray] = _arrays(loans) | {"row": np.arange(n), "status": np.zeros(n, np.int16)}
     loan["falls_at"] = loan["first_payment"] + rng.integers(3, 30, n)
     loan["doomed"] = np.full(n, book.defaulted_only)
     months = []
