@@ -1,6 +1,7 @@
 """AUC, its paired bootstrap, and DeLong's covariance."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -63,16 +64,20 @@ def bootstrap_weights(
     has_event = np.bincount(groups, outcome) > 0
     strata = [stratum for stratum in (np.flatnonzero(has_event), np.flatnonzero(~has_event)) if len(stratum)]
     place = np.argsort(np.concatenate(strata))[groups]
-    rng, at_once = np.random.default_rng(seed), max(1, _WEIGHTS_AT_ONCE // len(outcome))
+    sizes, at_once = tuple(map(len, strata)), max(1, _WEIGHTS_AT_ONCE // len(outcome))
     for first in range(0, draws, at_once):
-        counts = np.empty((min(at_once, draws - first), len(has_event)), np.uint8)
-        for draw in counts:
-            np.concatenate(
-                [np.bincount(rng.integers(len(s), size=len(s)), minlength=len(s)) for s in strata],
-                out=draw,
-                casting="unsafe",
-            )
-        yield counts.T[place].astype(np.float32)
+        yield _draw_counts(sizes, min(at_once, draws - first), (*seed, first))[place].astype(np.float32)
+
+
+@lru_cache(maxsize=16)
+def _draw_counts(sizes: tuple[int, ...], draws: int, seed: tuple[int, ...]) -> np.ndarray:
+    """Remembered, because every fit that is tested on the same loans meets the same draws."""
+    rng, counts = np.random.default_rng(seed), np.empty((draws, sum(sizes)), np.uint8)
+    for draw in counts:
+        draw[:] = np.concatenate(
+            [np.bincount(rng.integers(size, size=size), minlength=size) for size in sizes]
+        )
+    return counts.T.copy()
 
 
 def bootstrap_aucs(

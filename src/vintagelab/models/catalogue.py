@@ -76,7 +76,9 @@ CATALOGUE = {
         steps={"tune": Tuning(grid={"pruning": [0.02, 0.008, 0.003, 0.001, 0.0003]})},
     ),
     "knn": Kind(
-        "vintagelab.models.small:Neighbours", "k-nearest neighbours, with more where events are rare"
+        "vintagelab.models.small:Neighbours",
+        "k-nearest neighbours, among at most ten non-events for each event",
+        steps={"resample": "undersample", "ratio": 0.1},
     ),
     "naive_bayes": Kind("vintagelab.models.small:NaiveBayes", "Gaussian naive Bayes", output="ordering"),
     "neural_network": Kind("vintagelab.models.small:Network", "A neural network, stopped early on log loss"),
@@ -93,7 +95,9 @@ def kind_of(spec: ModelSpec) -> Kind:
 
 def with_default_steps(spec: ModelSpec) -> ModelSpec:
     kind = kind_of(spec)
-    steps = {key: value for key, value in kind.steps.items() if getattr(spec, key) is None}
+    # A study that sets its own resampling does not want the kind's ratio either.
+    given = spec.model_fields_set | ({"ratio"} if spec.resample else set())
+    steps = {key: value for key, value in kind.steps.items() if key not in given}
     if "pruning" in spec.params:
         steps.pop("tune", None)
     spec = spec.model_copy(update=steps)

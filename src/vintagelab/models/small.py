@@ -44,14 +44,13 @@ class PrunedTree(_Wrapper):
 
 
 class Neighbours(_Wrapper):
-    """By default, enough neighbours to expect five of the smaller class among them."""
+    """Fifty by default, and never more than a quarter of the rows."""
 
-    def __init__(self, n_neighbors: int | None = None, weights: str = "uniform", p: float = 2) -> None:
+    def __init__(self, n_neighbors: int = 50, weights: str = "uniform", p: float = 2) -> None:
         self.n_neighbors, self.weights, self.p = n_neighbors, weights, p
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> "Neighbours":
-        usual = max(1, min(int(max(50, 5 * len(y) / np.bincount(y).min())), 2_000, len(y) // 4))
-        count = min(self.n_neighbors or usual, len(y))
+        count = max(1, min(self.n_neighbors, len(y) // 4))
         self.model_ = KNeighborsClassifier(count, weights=self.weights, p=self.p, algorithm="brute").fit(x, y)
         return self
 

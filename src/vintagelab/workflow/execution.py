@@ -90,7 +90,8 @@ def execute(plan: Plan, runner: Runner) -> Execution:
     if recipes and not study.score_columns and not any(isinstance(found, Entry) for found in scores.values()):
         raise StudyError(f"{plan.setup.name}: no model could be fitted. {failures[0].text}")
 
-    cells = {(split, test): Cell(split, test, {}, {}) for split in plan.splits for test in split.tests}
+    pairs = [(split, test) for split in plan.splits for test in split.tests]
+    cells = {pair: Cell(*pair, {}, {}) for pair in sorted(pairs, key=lambda pair: pair[1].rows.years)}
     for (split, test, model, role), found in scores.items():
         if isinstance(found, Entry):
             cells[split, test].test_scores[model, role] = found.folder
@@ -103,7 +104,7 @@ def execute(plan: Plan, runner: Runner) -> Execution:
         for (split, model, role), fit in fits.items()
         if role == "main" and isinstance(fit, Entry)
     ]
-    folders, notes = [entry.folder for entry in evaluated.values()], plan.notes + failures
+    folders, notes = [evaluated[pair].folder for pair in pairs], plan.notes + failures
     key = key_of(
         "summary", study, [folder.name for folder in folders], [fit.key for *_, fit in described], notes
     )
