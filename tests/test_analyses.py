@@ -1,5 +1,7 @@
 """Costs, votes, calibration, drift and segments, on data whose truth is planted."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -113,7 +115,7 @@ def test_an_existing_score_is_back_tested_alone_with_its_direction():
         drift={},
         calibration={},
     )
-    assert run(study, table).auc["auc"].item() == pytest.approx(
+    assert run(study, table).auc["auc"][1] == pytest.approx(
         metrics.roc_auc_score(table[800:]["bad"], -table[800:]["bureau"])
     )
     with pytest.raises(StudyError, match=r"no probability\. Set higher_is"):
@@ -208,9 +210,10 @@ def test_populations_that_barely_overlap_are_said_to():
             draw=lambda year, a, b: (a, b + 6 * (year > 2000)),
             log_odds=lambda year, a, b: a - 2,
         ),
+        out="out",
     )
     assert not results.attribution["can_tell"].any()
-    assert "overlap too little to tell" in results._document.sections[-2].answer[1]
+    assert "overlap too little to tell" in Path("out/report.html").read_text(encoding="utf-8")
     assert results.drift.filter("moved", pl.col("model").is_null())["feature"].to_list() == ["b"]
 
 
@@ -257,3 +260,36 @@ def test_refitting_wins_when_the_relationship_turns():
     assert policies.select("every", "window", "regret").row(0) == (1, "one_year", 0)
     assert policies["every"][-1] == 0
     assert policies["cost_regret"][-1] > 0
+
+
+def test_costs_are_totalled_over_the_periods_that_every_model_has():
+    table = loans(range(2000, 2005))
+    table = table.with_columns(bad=pl.when(pl.col("issued") < "2001").then(0).otherwise("bad"))
+    totals = run(table_study(TRUTH | {"logistic": {}}, costs={}), table).cost_totals
+    assert len(totals) == 2
+    assert totals["cost_approve_all"].n_unique() == 1
+
+
+def test_costs_are_refused_for_an_event_that_is_no_loss():
+    with pytest.raises(StudyError, match="a cure is not"):
+        run(table_study(outcome={"event": "cure"}, costs={}), loans())
+
+
+@pytest.mark.parametrize(("emptied", "first_fit"), [("2000", 2001), ("2002", 2000)])
+def test_policies_keep_their_schedules_through_a_year_with_no_events(emptied, first_fit):
+    table = loans(range(2000, 2009), 300).with_columns(
+        bad=pl.when(pl.col("issued").str.starts_with(emptied)).then(0).otherwise("bad")
+    )
+    results = run(table_study(refitting={"windows": ["one_year"], "every": [1]}), table)
+    assert results.policies["periods"].to_list() == [6, 6]
+    assert set(results.policy_periods.filter(every=0)["train"]) == {first_fit}
+
+
+def test_one_quarter_with_a_single_event_does_not_take_the_verdict_away():
+    table, is_thin = loans(), pl.col("issued") >= "2003-10"
+    table = table.with_columns(bad=pl.when(is_thin).then(is_thin.cum_sum() == 1).otherwise("bad").cast(int))
+    weak = {"weak": {"kind": "column", "column": "b", "higher_is": "riskier"}}
+    assert (
+        run(table_study({"logistic": {}} | weak, walk_forward={"gaps": [1]}), table).pairs["p_delong"].item()
+        < 0.05
+    )

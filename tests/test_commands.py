@@ -121,16 +121,14 @@ def test_init_on_a_table_comments_out_a_leak_and_finds_an_existing_score():
     document = read_document(draft)
     assert '# "lost",  # suspected leak' in draft.read_text()
     assert document["data"]["features"] == ["a", "b", "grade"]
-    assert document["walk_forward"]["train"] == [2000, 2004]
-    assert run(document | {"models": {"existing": document["models"]["existing"]}}).ranks["mean_auc"][0] > 0.7
+    assert {"walk_forward", "calibration", "drift"} <= set(document)
+    assert run(document).ranks["mean_auc"][0] > 0.7
 
 
 def test_init_on_a_panel():
     vintagelab.simulate("raw", layout="panel", loans_per_year=600, years=(2007, 2007), until=2011, jobs=1)
-    pl.read_csv("raw/panel_2007.csv", infer_schema=False).join(
-        pl.read_csv("raw/loans_2007.csv"), on="loan_id"
-    ).write_csv("panel.csv")
-    document = read_document(vintagelab.init("panel.csv"))
+    document = read_document(vintagelab.init("raw"))
+    assert "credit_score" in document["data"]["features"]
     assert document["data"]["exits"]["default"] == ["repossessed", "short sale"]
     assert run(document | {"models": {"lasso_logistic": {}}}).accounting["loans"].sum() == 600
 

@@ -6,8 +6,8 @@ import pytest
 from helpers import SMALL_BOOSTING, loans, predictions, run, table_study
 
 from vintagelab.designs.plan import HeldOut, Sample, Selection
+from vintagelab.designs.refitting import vintage_in_use
 from vintagelab.designs.sampling import select, stratified_folds
-from vintagelab.designs.walk_forward import vintage_in_use
 
 UNDATED = {"date": None}
 
@@ -64,7 +64,7 @@ def test_training_windows(window, first_years):
 def test_a_policy_refits_on_its_schedule():
     years = list(range(2000, 2006))
     assert [vintage_in_use(years, year, 2) for year in years] == [2000, 2000, 2002, 2002, 2004, 2004]
-    assert vintage_in_use(years, 2005, None) == 2000
+    assert vintage_in_use(years, 2005, 0) == 2000
 
 
 def test_thin_quarters_and_vintages_are_named_and_not_fatal():
@@ -111,7 +111,7 @@ def verdicts(log_odds):
 def test_with_linear_risk_no_tree_is_reported_to_overtake():
     results = verdicts(None)
     assert set(results.overtaking["verdict"].drop_nulls()) <= {"level", "behind"}
-    assert "never clearly overtaken" in " ".join(results.findings)
+    assert "Never overtaking" in " ".join(results.findings)
 
 
 def test_with_strong_interactions_boosting_overtakes_within_its_interval():

@@ -94,7 +94,7 @@ class FailsOnLargeVintages(LogisticRegression):
 def test_one_model_failing_on_one_vintage_is_reported_and_the_rest_goes_on():
     table = pl.concat([loans([2000], 800), loans(range(2001, 2005), 600, seed=1)]).drop("id")
     results = run(table_study(data={"id": None}), table, models={"fragile": FailsOnLargeVintages()})
-    assert "No result for fragile on vintage 2000: too large." in results.warnings
+    assert "No result for fragile on vintage 2000: MemoryError: too large." in results.warnings
     assert results.auc["auc"].is_null().to_list() == [False, True, False, False, False, False]
 
 
@@ -201,3 +201,11 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_tables(book, clean):
         doomed.kill()
         assert process.wait(120) == 0
     same_tables(vintagelab.load("results/study"), clean)
+
+
+def test_tables_do_not_depend_on_what_an_earlier_study_left_in_the_cache():
+    studies = [
+        table_study(walk_forward={"gaps": gaps, "period": "year"}, calibration={}) for gaps in ([2], [1, 2])
+    ]
+    warm = [run(study, loans(range(2000, 2005))) for study in studies]
+    same_tables(warm[1], run(studies[1], loans(range(2000, 2005)), cache="empty"))

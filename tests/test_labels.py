@@ -51,6 +51,7 @@ def current(last):
         pytest.param({1: "0", 2: "0", 26: "6"}, 0, id="the window is in calendar months, not rows"),
         pytest.param(current(23), "history stops inside the window", id="a history that stops"),
         pytest.param(current(9) | {10: "6"}, 1, id="a history that stops after its event"),
+        pytest.param({30: "0"}, "history starts after the window", id="a history that starts too late"),
         pytest.param({}, "no monthly history", id="no history"),
     ],
 )

@@ -200,6 +200,15 @@ def test_at_a_rare_event_rate_scores_rank_well_and_are_on_the_populations_scale(
     ).all()
 
 
+@pytest.mark.parametrize("intercept", [-5, -3.6, -2.8])
+@pytest.mark.parametrize("kind", ["balanced_forest", "undersampled_boosted_trees"])
+def test_resampled_models_predict_the_level_on_new_loans(kind, intercept):
+    table = loans([2000], 24_000, log_odds=lambda year, a, b: intercept + a + 0.5 * b)
+    train = training(table[:12_000])
+    model = fit_model(recipe({"kind": kind, "params": {"n_estimators": 100}}), train, 1)[0]
+    assert model.score(table[12_000:].select(FEATURES)).mean() == pytest.approx(train.y.mean(), rel=0.11)
+
+
 def test_missing_values_and_unseen_levels_never_drop_a_row():
     model = fit_model(recipe(STEPS["filter, logs and groups"]), training(loans([2000])), 1)[0]
     assert (

@@ -20,7 +20,7 @@ def yearly_events(results, years):
 def test_lending_club_has_the_published_counts():
     results = run(study("lending-club.toml"), real_file("lending_club_2007_2011.csv.gz"))
     assert yearly_events(results, range(2007, 2012)) == [51, 198, 304, 561, 990]
-    assert not results.warnings
+    assert set(results.notes.filter(level="warning")["topic"]) <= {"near chance"}
 
 
 def test_sba_has_the_published_counts_and_its_summary_flags_the_crisis():
@@ -53,7 +53,7 @@ def test_init_drafts_a_study_that_runs_and_the_guards_fire_where_they_should(nam
     assert 0.45 < results.ranks["mean_auc"][0] < 0.92
     assert (
         set(results.notes.filter(level="warning")["topic"])
-        - {"not out of time", "few events", "many excluded", "periods"}
+        - {"not out of time", "few events", "near chance", "many excluded", "periods"}
         == topics
     )
     assert ("suspected leak" in draft.read_text()) == bool(leak)

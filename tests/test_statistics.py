@@ -224,3 +224,27 @@ def test_psi_has_a_bin_for_missing_and_half_a_loan_in_an_empty_one():
         1,
         2,
     ]
+
+
+def test_a_short_series_never_gets_a_narrower_interval_than_independent_periods_would():
+    differences = np.array([0, 0.007, 0.011, 0.032, 0.016, -0.012])
+    assert (
+        significance.cosine_test(differences, 6).low
+        < stats.ttest_1samp(differences, 0).confidence_interval().low
+    )
+
+
+def test_month_names_are_put_in_time_order():
+    table = long_table(
+        0.7 + np.random.default_rng(3).normal(size=(48, 2)).cumsum(axis=0) / 100, quarters_per_fit=12
+    )
+    month = pl.int_range(pl.len()) // 2
+    dates = pl.date(2003 + month // 12, month % 12 + 1, 1)
+    named, numbered = (
+        vintagelab.compare(table.with_columns(period=dates.dt.strftime(form))) for form in ("%b-%Y", "%Y-%m")
+    )
+    assert named.pairs.equals(numbered.pairs)
+
+
+def test_a_number_that_never_varied_in_training_can_still_drift():
+    assert Bins(pl.Series([5.0] * 9), 10).counts(pl.Series([1.0, 5, 9, 9])).tolist() == [1, 1, 2, 0]

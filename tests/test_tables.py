@@ -4,6 +4,7 @@ import gzip
 from datetime import date
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 from helpers import labelled, loans, month, run, table_study
@@ -94,6 +95,7 @@ def test_other_containers_read_the_same():
             .replace("Paid\n", "Paid,y\n"),
             "2 columns called",
         ),
+        (CLEAN.replace("Fully Paid", ""), "every filled cell is an event"),
         ("", "no table found"),
     ],
 )
@@ -128,6 +130,7 @@ def test_dates(cells, date_format, expected):
         (["1,234.5", "1,000"], [1234.5, 1000]),
         (["(200)", "\N{MINUS SIGN}3", "4-", "€ 1 000", "1e3"], [-200, -3, -4, 1000, 1000]),
         (["0,125"], [0.125]),
+        (["$ -", "$1.50"], [0, 1.5]),
     ],
 )
 def test_numbers(cells, expected):
@@ -188,3 +191,40 @@ def test_an_id_listed_as_a_feature_is_harmless_or_refused():
     ].unique().to_list() == ["a"]
     with pytest.raises(StudyError, match="id or free text"):
         run(table_study(data={"features": ["a", "id"]}), loans(each=3000))
+
+
+def test_event_dates_need_loans_dated_more_finely_than_the_year():
+    table = loans().with_columns(when="issued", issued=pl.col("issued").str.head(4))
+    with pytest.raises(StudyError, match="gives only the year"):
+        run(table_study(outcome={"date": "when"}), table)
+
+
+def test_text_numbers_in_a_workbook_with_decimal_commas_are_not_guessed():
+    pl.read_csv(CLEAN.encode()).with_columns(
+        amount=pl.Series(["33.200", "1.200", "950"]), grade=pl.Series(["1,5", "2,25", "3"])
+    ).write_excel("loans.xlsx")
+    with pytest.raises(StudyError, match=r"data\.decimal"):
+        labelled(DATA, OUTCOME, "loans.xlsx")
+    assert labelled(DATA | {"decimal": ","}, OUTCOME, "loans.xlsx").select("amount", "rate", "grade").row(
+        0
+    ) == (33200, 0.135, 1.5)
+
+
+def test_pandas_types_keep_their_meaning():
+    frame = pl.read_csv(CLEAN.encode(), try_parse_dates=True).to_pandas()
+    frame = frame.assign(
+        issued=frame["issued"].dt.to_period("M"),
+        grade=pd.Categorical([10, 20, 10]),
+        rate=pd.to_timedelta([1, 2, 3], "D"),
+    )
+    assert labelled(DATA, OUTCOME, frame).select("month", "grade", "rate").row(0) == (
+        month(2011, 12),
+        "10",
+        1,
+    )
+
+
+def test_the_users_own_codes_for_missing():
+    assert read(CLEAN.replace("1200", "No hit").replace("950.25", "9999"), missing=["no hit", 9999])[
+        "amount"
+    ].to_list() == [60000.5, None, None]

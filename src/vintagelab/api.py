@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from vintagelab.engine.runner import Runner
+from vintagelab.sources.frames import to_polars
 from vintagelab.sources.notes import notes_table
 from vintagelab.workflow import output, publication
 from vintagelab.workflow.execution import execute
@@ -42,7 +43,8 @@ def run(
     """Run a study, given as a file or as a dict with the same keys.
 
     `out` is the folder for the report; without it, only the tables are returned. `data` replaces
-    `data.path` with a path, or a polars or pandas frame. `models` adds to `[models]`: each value is a
+    `data.path` with a path, or a polars or pandas frame. `models` adds to `[models]`, or replaces
+    an entry of the same name: each value is a
     scikit-learn estimator, or a model's keys with an optional `estimator`.
     """
     folder = None if out is None else Path(out)
@@ -96,7 +98,7 @@ def compare(frame: Any, *, test_share: float | None = None, seed: int = 1) -> "C
     """
     from vintagelab.analysis.comparison import compare
 
-    return compare(pl.DataFrame(frame), test_share, seed)
+    return compare(pl.DataFrame(to_polars(frame)), test_share, seed)
 
 
 def simulate(

@@ -6,8 +6,6 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-MIN_EVENTS_FOR_INTERVAL = 10
-"""With fewer of either class, a 95% interval covers far less often than that."""
 Z95 = 1.959963984540054
 _WEIGHTS_AT_ONCE = 4_000_000
 

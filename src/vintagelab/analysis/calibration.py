@@ -9,6 +9,7 @@ from scipy.special import betainc, chdtrc, ndtr
 
 from vintagelab.analysis.auc import auc, delong_covariance
 from vintagelab.analysis.scored import Scored, table
+from vintagelab.models.encoding import MISSING
 from vintagelab.study.schema import Calibration
 
 
@@ -87,11 +88,8 @@ def compute_calibration(
             row |= _level(len(outcome), int(outcome.sum()), float(score.mean()), limits)
             row |= {"ratio": outcome.mean() / safe.mean(), "brier": np.mean((score - outcome) ** 2)}
             row["log_loss"] = -np.mean(np.where(outcome, np.log(safe), np.log1p(-safe)))
-        if (
-            model in probabilities
-            and (edges := _grade_edges(training.fold_scores.get(model), limits)) is not None
-        ):
-            grade = np.searchsorted(edges, score)
+        if model in probabilities and (graded := _grades(test, training, model, limits)):
+            grade, names = graded
             used = np.unique(grade)
             loans, events, expected = (np.bincount(grade, amount)[used] for amount in (None, outcome, score))
             statistic, p = hosmer_lemeshow(loans, events, expected / loans)
@@ -101,19 +99,27 @@ def compute_calibration(
                 "light_hosmer_lemeshow": light(p, limits),
             }
             by_grade += [
-                {"model": model, "grade": int(at) + 1} | _level(int(n), int(d), min(total / n, 1.0), limits)
+                {"model": model, "grade": names[at]} | _level(int(n), int(d), min(total / n, 1.0), limits)
                 for at, n, d, total in zip(used, loans, events, expected, strict=True)
             ]
         overall.append(row)
     return {"calibration": table(overall, _COLUMNS), "calibration_grades": table(by_grade)} if overall else {}
 
 
-def _grade_edges(training_scores: np.ndarray | None, limits: Calibration) -> np.ndarray | None:
-    if not isinstance(limits.grades, int):
-        return np.unique(limits.grades)
-    if training_scores is None or not len(training_scores):
+def _grades(
+    test: Scored, training: Scored, model: str, limits: Calibration
+) -> tuple[np.ndarray, list[Any]] | None:
+    """Each test loan's grade as a number from 0, and the grades' names."""
+    if isinstance(limits.grades, str):
+        own = test.column(limits.grades).cast(pl.String).str.strip_suffix(".0").fill_null(MISSING)
+        return own.rank("dense").to_numpy().astype(int) - 1, own.unique().sort().to_list()
+    if isinstance(limits.grades, tuple):
+        edges = np.unique(limits.grades)
+    elif len(known := training.fold_scores.get(model, ())):
+        edges = np.unique(np.quantile(known, np.arange(1, limits.grades) / limits.grades))
+    else:
         return None
-    return np.unique(np.quantile(training_scores, np.arange(1, limits.grades) / limits.grades))
+    return np.searchsorted(edges, test.scores[model]), list(range(1, len(edges) + 2))
 
 
 def pool_grades(grades: pl.DataFrame) -> pl.DataFrame:

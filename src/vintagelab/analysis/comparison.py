@@ -11,9 +11,12 @@ import polars as pl
 from scipy.stats import rankdata
 
 from vintagelab.analysis import significance
-from vintagelab.analysis.auc import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.analysis.ranking import friedman_tests, rank_difference_tests
+from vintagelab.analysis.scored import on_shared_periods
+from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.errors import StudyError
+from vintagelab.months import period_name
+from vintagelab.sources import dates
 
 _TESTS = (
     "auc_difference",
@@ -79,6 +82,11 @@ def _checked(aucs: pl.DataFrame, test_share: float | None) -> pl.DataFrame:
     aucs = aucs.with_columns(
         pl.col("period", "model").cast(pl.String), pl.col("auc").cast(pl.Float64).fill_nan(None)
     )
+    if aucs["period"].str.contains("[A-Za-z]{3}").all() and dates.looks_like_dates(aucs["period"]):
+        # Month names do not sort in time order.
+        aucs = aucs.with_columns(
+            period=period_name(pl.lit(dates.parse_months(aucs["period"], "compare", None)), "month")
+        )
     keys = [name for name in ("gap", "train", "period", "model") if name in aucs.columns]
     if len(twice := aucs.filter(pl.struct(keys).is_duplicated())):
         raise StudyError(f"compare: {twice.select(keys).row(0, named=True)} has two rows. Keep one.")
@@ -110,21 +118,14 @@ def _time_order(value: Any) -> tuple[Any, ...]:
 
 
 def _complete_blocks(aucs: pl.DataFrame) -> tuple[list[tuple[Any, str]], list[str], np.ndarray]:
-    """The periods in time order, the models, and their AUCs, with no hole.
-
-    A model with an AUC in under half of the periods is left out, so that it does not take them from the rest.
-    """
+    """The periods in time order, the models, and their AUCs, with no hole."""
+    shared = on_shared_periods(aucs.drop_nulls("auc").with_columns(split="train"), "model")
     found: dict[str, dict[tuple[Any, str], float]] = defaultdict(dict)
-    for train, period, model, auc in (
-        aucs.select("train", "period", "model", "auc").drop_nulls("auc").iter_rows()
-    ):
+    for train, period, model, auc in shared.select("train", "period", "model", "auc").iter_rows():
         found[model][train, period] = auc
-    every = {block for values in found.values() for block in values}
-    models = [
-        model for model in aucs["model"].unique(maintain_order=True) if 2 * len(found[model]) > len(every)
-    ]
-    blocks = [block for block in every if models and all(block in found[model] for model in models)]
+    blocks = list(next(iter(found.values()), ()))
     blocks.sort(key=lambda block: tuple(map(_time_order, block)))
+    models = [model for model in aucs["model"].unique(maintain_order=True) if model in found]
     return blocks, models, np.array([[found[model][block] for model in models] for block in blocks])
 
 
@@ -201,9 +202,11 @@ def _delong(
         (train, period): rest
         for train, period, *rest in own.select("train", "period", "variance", "events").iter_rows()
     }
-    if any(block not in found for block in differences):
+    if not (known := [found[block] for block in differences if block in found]):
         return significance.Estimate(mean)
-    each, events = np.array([found[block] for block in differences]).T
+    # One event gives no variance of its own. Variance falls with the events, so the other periods supply it.
+    for_one_event = np.mean([variance * events for variance, events in known])
+    each, events = np.array([found.get(block, (for_one_event, 1)) for block in differences]).T
     if (events.min() if overlap else events.sum()) < MIN_EVENTS_FOR_INTERVAL:
         return significance.Estimate(mean)
     # Overlapping test sets are not separate evidence, so their mean is given the variance of one.

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from vintagelab.analysis.scored import table
+from vintagelab.analysis.scored import on_shared_periods, table
 from vintagelab.analysis.significance import cosine_test
 
 
@@ -12,13 +12,19 @@ def compute_ageing(aucs: pl.DataFrame) -> pl.DataFrame:
     Sharing the periods keeps a crisis out of the difference. Rows with no `model` are the mean over models.
     """
     aucs = aucs.drop_nulls("auc")
+    if aucs["gap"].n_unique() < 2:
+        return pl.DataFrame()
     shortest = aucs["gap"].min()
     youngest = aucs.filter(pl.col("gap") == shortest).select("period", "model", young="auc")
     paired = aucs.filter(pl.col("gap") != shortest).join(
         youngest, on=["period", "model"], maintain_order="left"
     )
     paired = paired.select("gap", "train", "period", "model", change=pl.col("auc") - pl.col("young"))
-    overall = paired.group_by("gap", "train", "period", maintain_order=True).agg(pl.mean("change"))
+    overall = (
+        on_shared_periods(paired, "model")
+        .group_by("gap", "train", "period", maintain_order=True)
+        .agg(pl.mean("change"))
+    )
     rows = []
     for (gap, model), part in pl.concat([overall, paired], how="diagonal").group_by(
         "gap", "model", maintain_order=True

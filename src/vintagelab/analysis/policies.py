@@ -1,56 +1,37 @@
 """Back-tests refitting policies: how often to refit, on which window, and which model to use."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
-from vintagelab.analysis.scored import table
+from vintagelab.analysis.scored import on_shared_periods, table
 from vintagelab.analysis.significance import cosine_test, holm
-from vintagelab.designs.walk_forward import vintage_in_use
+from vintagelab.designs.refitting import Schedules
 
 SWITCH = "(switch)"
 _POLICY = ("every", "window", "model")
 
 
 def follow_policies(
-    aucs: pl.DataFrame, known: pl.DataFrame, everies: Sequence[int], gap: int, label_wait: int, benchmark: str
+    aucs: pl.DataFrame, known: pl.DataFrame, schedules: Schedules, label_wait: int, benchmark: str
 ) -> pl.DataFrame:
     """The fit and model that each policy uses in each period, and their results. `every` is 0 for never.
 
     `known` has each fit's AUC on a whole test year, on the labels known `label_wait` years after that
     year's end. A switching policy picks, at the start of each year, the leader in the latest such year.
     """
-    vintages = sorted({year - gap - 1 for year in aucs["year"]})
     models, choices = aucs["model"].unique(maintain_order=True).to_list(), []
-    records = (
-        {
-            key: dict(part.select("model", "auc").drop_nulls().iter_rows())
-            for key, part in known.group_by("window", "train", "year")
-        }
-        if len(known)
-        else {}
-    )
-    for window in aucs["window"].unique(maintain_order=True):
-        for every in (0, *everies):
-            in_use = {newest + gap + 1: vintage_in_use(vintages, newest, every) for newest in vintages}
-            leader = benchmark
-            for year, train in in_use.items():
-                latest = year - label_wait - 1
-                record = records.get((window, in_use.get(latest), latest), {})
-                leader = max(record, key=lambda model: (record[model], model == leader), default=leader)
-                uses = {model: model for model in models} | ({SWITCH: leader} if len(models) > 1 else {})
-                choices += [
-                    {
-                        "every": every,
-                        "window": window,
-                        "model": model,
-                        "year": year,
-                        "train": train,
-                        "used": used,
-                    }
-                    for model, used in uses.items()
-                ]
+    by_year = known.group_by("window", "train", "year") if len(known) else ()
+    records = {key: dict(part.select("model", "auc").iter_rows()) for key, part in by_year}
+    for (window, every), in_use in schedules.items():
+        leader = benchmark
+        for year, train in in_use.items():
+            latest = year - label_wait - 1
+            record = records.get((window, in_use.get(latest), latest), {})
+            leader = max(record, key=lambda model: (record[model], model == leader), default=leader)
+            uses = {model: model for model in models} | ({SWITCH: leader} if len(models) > 1 else {})
+            choice = {"every": every, "window": window, "year": year, "train": train}
+            choices += [choice | {"model": model, "used": used} for model, used in uses.items()]
     results = aucs.select(
         "window",
         "train",
@@ -70,9 +51,7 @@ def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
     """Each policy's mean AUC and its regret against the policy that proved best, on the
     periods they all share.
     """
-    scored = followed.drop_nulls("auc")
-    scored = scored.filter(2 * pl.len().over(_POLICY) > pl.col("period").n_unique())
-    if not len(scored := scored.filter(pl.len().over("period") == pl.struct(_POLICY).n_unique())):
+    if not len(scored := on_shared_periods(followed, *_POLICY)):
         return pl.DataFrame()
     series = dict(iter(scored.group_by(_POLICY, maintain_order=True)))
     aucs = {policy: part["auc"].to_numpy() for policy, part in series.items()}
@@ -85,7 +64,12 @@ def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
         gain = cosine_test(aucs[policy] - never, years) if never is not None else (None,) * 4
         rows.append(
             dict(zip(_POLICY, policy, strict=True))
-            | {"periods": len(part), "auc": aucs[policy].mean()}
+            | {
+                "periods": len(part),
+                "fits": part["train"].n_unique(),
+                "first_vintage": part["train"].min(),
+                "auc": aucs[policy].mean(),
+            }
             | (
                 {"cost": part["cost"].sum() if not part["cost"].null_count() else None}
                 if "cost" in part.columns

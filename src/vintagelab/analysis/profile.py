@@ -4,6 +4,7 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.analysis.scored import table
+from vintagelab.cohorts.rows import YEAR
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import Split
 
@@ -25,19 +26,18 @@ def compute_periods(census: Census, period: str) -> pl.DataFrame:
 
 def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
     """Every row read, under exactly one heading."""
-    year = (pl.col("month") // 12).fill_null(0)
     tested = {year for split in splits for test in split.tests for year in test.rows.years}
     latest: dict[int, int] = {}
     for split in splits:
         for trained in split.training.years:
             latest[trained] = max(latest.get(trained, 0), split.training.as_of or 10**6)
-    in_time = (pl.col("known") <= year.replace_strict(latest, default=0)).fill_null(True)
+    in_time = (pl.col("known") <= YEAR.replace_strict(latest, default=0)).fill_null(True)
     fate = (
         pl.when(pl.col("excluded").is_not_null())
         .then("no label: " + pl.col("excluded"))
-        .when(year.is_in(tested) | (year.is_in(set(latest)) & in_time))
+        .when(YEAR.is_in(tested) | (YEAR.is_in(set(latest)) & in_time))
         .then(pl.lit("used"))
-        .when(year.is_in(set(latest)))
+        .when(YEAR.is_in(set(latest)))
         .then(pl.lit("labelled, but not yet known when its vintage was fitted"))
         .otherwise(pl.lit("labelled, but in a year that the design does not use"))
     )

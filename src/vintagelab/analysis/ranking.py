@@ -25,7 +25,7 @@ def friedman_tests(ranks: np.ndarray) -> list[dict[str, Any]]:
         "friedman": (corrected, chdtrc(models - 1, corrected)),
         "friedman_uncorrected": (uncorrected, chdtrc(models - 1, uncorrected)),
         "iman_davenport": (f, fdtrc(models - 1, (models - 1) * (periods - 1), f))
-        if periods > 1
+        if room > 1e-9
         else (None, None),
         "nemenyi": (critical_difference(periods, models), None),
     }

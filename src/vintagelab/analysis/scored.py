@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from vintagelab.analysis.auc import MIN_EVENTS_FOR_INTERVAL
+from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.designs.sampling import number_groups
 
 
@@ -53,6 +53,17 @@ class Scored:
     @property
     def bears_interval(self) -> bool:
         return self.smaller_class >= MIN_EVENTS_FOR_INTERVAL
+
+
+def on_shared_periods(rows: pl.DataFrame, *rivals: str) -> pl.DataFrame:
+    """Within each gap, the periods that every rival has, so that totals and means compare like with like.
+
+    A rival with a row in under half of the periods is left out, so that it does not take them from the rest.
+    """
+    gap = ["gap"] if "gap" in rows.columns else [pl.lit(0)]
+    period, rival = pl.struct(name for name in ("split", "period") if name in rows.columns), pl.struct(rivals)
+    rows = rows.filter(2 * period.n_unique().over(*gap, *rivals) > period.n_unique().over(gap))
+    return rows.filter(rival.n_unique().over(*gap, period) == rival.n_unique().over(gap))
 
 
 def table(rows: Iterable[dict[str, Any]], types: Mapping[Any, Any] | None = None) -> pl.DataFrame:

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
-from vintagelab.analysis.auc import MIN_EVENTS_FOR_INTERVAL, Z95, placements
+from vintagelab.analysis.auc import Z95, placements
 from vintagelab.analysis.scored import Scored, table
+from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.models.encoding import MISSING
 
 MIN_SEGMENT_ROWS = 20

@@ -36,7 +36,8 @@ def cosine_test(differences: np.ndarray, fits: int) -> Estimate:
     """The equal-weighted cosine t-test, for differences in time order that share fits and an economy.
 
     The variance of the mean comes from the v slowest cosines, v = min(round(0.4 T^(2/3)), fits - 1),
-    which is also the degrees of freedom. With under four fits there is no test.
+    which is also the degrees of freedom. With under four fits there is no test. One or two cosines can all
+    be near zero by chance, so then the variance is never taken below that of independent periods.
     """
     count, mean = len(differences), float(np.mean(differences))
     if fits < MIN_FITS:
@@ -45,7 +46,9 @@ def cosine_test(differences: np.ndarray, fits: int) -> Estimate:
     cosines = np.sqrt(2 / count) * np.cos(
         np.pi * np.outer(np.arange(1, freedom + 1), np.arange(count) + 0.5) / count
     )
-    return _estimate(mean, float(np.sqrt(np.mean((cosines * differences).sum(axis=1) ** 2) / count)), freedom)
+    variance = np.mean((cosines * differences).sum(axis=1) ** 2)
+    floor = np.var(differences, ddof=1) if freedom < 3 else 0
+    return _estimate(mean, float(np.sqrt(max(variance, floor) / count)), freedom)
 
 
 def overlapping_splits_test(differences: np.ndarray, test_share: float) -> Estimate:

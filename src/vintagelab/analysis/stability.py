@@ -32,6 +32,9 @@ class Bins:
 
     def __init__(self, column: pl.Series, count: int) -> None:
         self.edges = quantile_edges(column, count) if column.dtype.is_numeric() else None
+        if self.edges is not None and not len(self.edges) and column.count():
+            # A number that never varied gets a bin of its own, with one below and one above.
+            self.edges = np.array([np.nextafter(value := column.drop_nulls()[0], -np.inf), value])
         self.levels = (
             [] if column.dtype.is_numeric() else list(dict.fromkeys([MISSING, *dict(common_levels(column))]))
         )

@@ -78,6 +78,7 @@ def label_loans(
                 first_reason(
                     (pl.col("shuts") > pl.col("cutoff"), IMMATURE),
                     (decided.is_null(), "history stops inside the window"),
+                    (pl.col("first_seen") > pl.col("shuts"), "history starts after the window"),
                 ),
             ),
         )
@@ -95,6 +96,7 @@ def _what_happened(windows: pl.DataFrame, spells: pl.DataFrame, rule: Outcome) -
         .agg(
             pl.col("cutoff", "closed").first(),
             *competing,
+            first_seen=pl.min("start"),
             event_known=_reported(rule.event, rule).min(),
             seen_through=pl.when(pl.col("end") >= pl.col("shuts"))
             .then(pl.max_horizontal("start", "shuts"))
@@ -110,7 +112,7 @@ def _reported(event: str, rule: Outcome) -> pl.Expr:
     exits_inside = pl.col("exit_month").is_between("opens", "shuts")
     matured = (pl.col("exit_month") >= pl.col("maturity")).fill_null(False)
     by_status, by_exit = {
-        "default": (pl.col("status") >= rule.days_past_due // 30, pl.col("exit") == Exit.DEFAULT),
+        "default": (pl.col("status") >= rule.default_status, pl.col("exit") == Exit.DEFAULT),
         "cure": (
             (pl.col("status") == 0) & (pl.col("exit") != Exit.DEFAULT),
             pl.col("exit") == Exit.PREPAYMENT,

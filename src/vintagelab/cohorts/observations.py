@@ -18,7 +18,7 @@ def observe(
     loans: pl.DataFrame, spells: pl.DataFrame, snapshots: pl.DataFrame, market: pl.DataFrame, rule: Outcome
 ) -> pl.DataFrame:
     """A row for each observation, and one excluded row for each loan that is never observed."""
-    late = (pl.col("status") >= rule.days_past_due // 30).fill_null(False)
+    late = (pl.col("status") >= rule.default_status).fill_null(False)
     snapshots = snapshots.unique(["loan_id", "month"], keep="first", maintain_order=True)
     if "x" in snapshots.columns:
         snapshots = snapshots.rename({"x": "monthly_x"})

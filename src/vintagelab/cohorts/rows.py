@@ -25,6 +25,7 @@ ROW_SCHEMA = {
 }
 UNDATED = 0
 """The year under which rows with no date are kept."""
+YEAR = (pl.col("month") // 12).fill_null(UNDATED)
 IMMATURE = "window runs past the end of the data"
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.cohorts.rows import IMMATURE, as_rows, first_reason
+from vintagelab.cohorts.table_warnings import assumptions, resolved_only
 from vintagelab.errors import StudyError, suggest
 from vintagelab.sources.columns import ColumnReader, as_labels, read_whole
 from vintagelab.sources.dates import date_span
@@ -18,7 +19,6 @@ from vintagelab.sources.tables import open_tables
 from vintagelab.study.data import Outcome, TableData
 
 YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
-REPAID = r"paid|p ?i ?f\b|closed|settled|matured|redeemed|completed"
 _MAX_LABELS = 50
 
 
@@ -44,6 +44,21 @@ def label_table(paths: Sequence[Path], data: TableData, rule: Outcome, request: 
     labels = as_labels(cells[str(rule.column)])
     is_event = labels.is_in(_positive_labels(labels, rule, reader))
     month = reader.months(cells[data.date]) if data.date else None
+    span = date_span(cells[data.date].head(1_000)) if data.date else 1
+    if span == 12 and rule.date:
+        raise StudyError(
+            f"data.date: '{data.date}' gives only the year, so nobody can tell which events fall inside the "
+            "horizon. Give the month."
+        )
+    if is_event.all() and labels.null_count():
+        raise StudyError(
+            f"{reader.place(labels)}: every filled cell is an event, and an empty one counts as unknown. If "
+            "empty means no event, fill those with 0."
+        )
+    # Judged on the study's inputs alone, so that adding an analysis never changes which loans are used.
+    identifying = pl.DataFrame(
+        [cells[name] for name in dict.fromkeys(filter(None, (*named, *request.features)))]
+    )
     numbered = pl.int_range(1, len(cells) + 1, eager=True).cast(pl.String)
     rows = pl.select(
         loan_id=cells[data.id].fill_null("row " + numbered) if data.id else numbered,
@@ -51,7 +66,7 @@ def label_table(paths: Sequence[Path], data: TableData, rule: Outcome, request: 
         outcome=is_event,
         excluded=first_reason(
             (
-                pl.lit(cells.to_struct().is_first_distinct().not_()) & pl.lit(bool(data.id)),
+                pl.lit(identifying.to_struct().is_first_distinct().not_()) & pl.lit(bool(data.id)),
                 "repeats an earlier row",
             ),
             (pl.lit(labels).is_null(), "no outcome"),
@@ -63,11 +78,11 @@ def label_table(paths: Sequence[Path], data: TableData, rule: Outcome, request: 
         event_month = reader.months(cells[rule.date].set(~is_event.fill_null(False), None))
         _check_undated(is_event & event_month.is_null(), rule, reader.place(cells[rule.date]))
     if data.date:
-        rows = _apply_window(rows, event_month, data, rule)
+        rows = _apply_window(rows, event_month, data, rule, span)
     notes = [
         *reader.notes,
-        *_assumptions(data, rule),
-        *_resolved_only(rows, labels, is_event, event_month, data),
+        *assumptions(data, rule, span),
+        *resolved_only(rows, labels, is_event, event_month, data),
     ]
     if rows.filter(pl.col("excluded").is_null())["loan_id"].is_duplicated().any():
         text = f"Some values of '{data.id}' are on several rows. Each id's rows stay together in every split."
@@ -77,7 +92,7 @@ def label_table(paths: Sequence[Path], data: TableData, rule: Outcome, request: 
     rows = as_rows(rows).sort(
         "month", *(["loan_id"] if data.id else []), *order, "outcome", "x", maintain_order=True
     )
-    return LabelledTable(rows, notes, date_span(cells[data.date].head(1_000)) if data.date else 1)
+    return LabelledTable(rows, notes, span)
 
 
 def _positive_labels(labels: pl.Series, rule: Outcome, reader: ColumnReader) -> list[str]:
@@ -87,6 +102,11 @@ def _positive_labels(labels: pl.Series, rule: Outcome, reader: ColumnReader) -> 
             f"{place}: {len(found):,} different values, so it is no outcome. Check outcome.column."
         )
     if not rule.positive:
+        if 0 < len(odd := (~labels.is_in(YES | NO)).arg_true()) < 0.01 * len(labels):
+            raise StudyError(
+                f"{place}: data row {odd[0] + 1:,} holds '{labels[odd[0]]}', which is neither yes nor no. "
+                "If it is a subtotal, remove it."
+            )
         if not set(found) <= YES | NO:
             raise StudyError(
                 f"{place}: list the events in outcome.positive. The values are: {', '.join(found)}."
@@ -125,10 +145,10 @@ def _check_undated(undated: pl.Series, rule: Outcome, place: str) -> None:
 
 
 def _apply_window(
-    rows: pl.DataFrame, event_month: pl.Series | None, data: TableData, rule: Outcome
+    rows: pl.DataFrame, event_month: pl.Series | None, data: TableData, rule: Outcome, span: int
 ) -> pl.DataFrame:
     shuts = pl.col("month") + rule.horizon - 1
-    known = shuts + rule.reporting_lag_months
+    known = shuts + span - 1 + rule.reporting_lag_months
     reasons = [(pl.col("month").is_null(), "no origination date")]
     if data.observed_until:
         reasons.append((known > months.from_text(data.observed_until), IMMATURE))
@@ -145,46 +165,3 @@ def _apply_window(
     return rows.with_columns(
         outcome=outcome, known=known, excluded=pl.coalesce("excluded", first_reason(*reasons))
     )
-
-
-def _assumptions(data: TableData, rule: Outcome) -> list[Note]:
-    notes = []
-    if data.date and not rule.date:
-        text = (
-            f"The outcome has no date, so it is assumed to describe each loan's first {rule.horizon} months. "
-            "If it covers the loan's whole life, it carries the future into training: set outcome.date."
-        )
-        notes.append(warning("horizon assumed", text))
-    if data.date and not data.observed_until:
-        text = (
-            "Every label is taken as mature, because data.observed_until is not set. "
-            "Loans younger than the horizon would make the latest periods look too safe."
-        )
-        notes.append(warning("maturity assumed", text))
-    return notes
-
-
-def _resolved_only(
-    rows: pl.DataFrame, labels: pl.Series, is_event: pl.Series, event_month: pl.Series | None, data: TableData
-) -> list[Note]:
-    """A sample of closed loans lacks the recent good ones, which are still being repaid."""
-    dated = rows.select("month").with_columns(is_event.alias("event")).drop_nulls()
-    if len(dated) < 200:
-        return []
-    all_repaid = labels.filter(~is_event).str.contains(REPAID).all()
-    early, late, last = (dated["month"].quantile(share, "nearest") or 0 for share in (0.5, 0.85, 0.995))
-    ends = months.from_text(data.observed_until) if data.observed_until else None
-    if ends is None and event_month is not None:
-        ends = event_month.max()  # type: ignore[assignment]
-    too_young_to_be_closed = ends is not None and ends - last < 36
-    recent, older = dated.filter(pl.col("month") > late), dated.filter(pl.col("month") <= early)
-    rates = [part.select(pl.col("event").mean()).item() or 0 for part in (recent, older)]
-    mostly_events = rates[0] > 0.4 and rates[0] > 1.5 * rates[1]
-    if not (all_repaid and (too_young_to_be_closed or mostly_events)):
-        return []
-    text = (
-        "The sample seems to hold resolved loans only: none is still being repaid, and the event rate is "
-        f"{rates[0]:.0%} in the newest loans and {rates[1]:.0%} in the older half. Good loans take longer to "
-        "resolve, so rates and AUCs may be biased. Add the open loans."
-    )
-    return [warning("resolved only", text)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from vintagelab.cohorts.rows import IMMATURE, UNDATED, outcome_as_of
+from vintagelab.cohorts.rows import IMMATURE, YEAR, outcome_as_of
 from vintagelab.designs.plan import Selection
 
 
@@ -19,7 +19,7 @@ class Census:
     """`count_rows` over every row."""
 
     def by_year(self, condition: pl.Expr) -> dict[int, int]:
-        year = (pl.col("month") // 12).fill_null(UNDATED).alias("year")
+        year = YEAR.alias("year")
         return dict(self.counts.filter(condition).group_by(year).agg(pl.sum("rows")).sort("year").iter_rows())
 
     @property
@@ -35,8 +35,7 @@ class Census:
 
         For a random part of the data, the counts are those expected.
         """
-        year = (pl.col("month") // 12).fill_null(UNDATED)
-        labelled = self.counts.filter(year.is_in(selection.years), pl.col("outcome").is_not_null())
+        labelled = self.counts.filter(YEAR.is_in(selection.years), pl.col("outcome").is_not_null())
         known = labelled if selection.as_of is None else labelled.filter(pl.col("known") <= selection.as_of)
         rows, events = known.select(
             pl.sum("rows"), events=(pl.col("rows") * outcome_as_of(selection.as_of)).sum()

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+MIN_EVENTS = 2
+"""A fit needs this many of each class."""
+MIN_EVENTS_FOR_INTERVAL = 10
+"""With fewer of either class, a 95% interval covers far less often than that."""
+
 
 class HeldOut(NamedTuple):
     """One side of a random split."""

@@ -32,7 +32,12 @@ def _learns(study: Study) -> bool:
     )
 
 
-def _within_reach(study: Study, census: Census) -> Census:
+def only_backtests(study: Study) -> bool:
+    """Whether the study just follows existing scores through time, against one fixed reference."""
+    return bool(study.walk_forward and not study.walk_forward.gaps and not _learns(study))
+
+
+def within_reach(study: Study, census: Census) -> Census:
     assert study.walk_forward
     last = study.walk_forward.last_test_year
     if last and last <= min(census.labelled):
@@ -45,7 +50,7 @@ def _within_reach(study: Study, census: Census) -> Census:
 def gaps_of(study: Study) -> tuple[int, ...]:
     assert study.walk_forward
     shortest = shortest_gap(study)
-    gaps = study.walk_forward.gaps or ((shortest, shortest + 1, shortest + 2) if _learns(study) else (0,))
+    gaps = study.walk_forward.gaps or (shortest, shortest + 1, shortest + 2)
     if _learns(study) and gaps[0] < shortest:
         wait = study.outcome.horizon + study.outcome.reporting_lag_months
         raise StudyError(
@@ -56,7 +61,7 @@ def gaps_of(study: Study) -> tuple[int, ...]:
     return gaps
 
 
-def _vintages(study: Study, census: Census) -> list[int]:
+def vintages_of(study: Study, census: Census) -> list[int]:
     """The training years that have labelled loans, and a labelled year to forecast."""
     assert study.walk_forward
     labelled, gaps = census.labelled, gaps_of(study)
@@ -70,77 +75,51 @@ def _vintages(study: Study, census: Census) -> list[int]:
         raise StudyError(
             f"walk_forward.gaps: gap {gaps[0]} from {years[0]} forecasts {years[0] + gaps[0] + 1}, which "
             "has no "
-            f"labelled loans. {span} Train earlier, shorten the gap or the horizon, or use [holdout]."
+            f"labelled loans. {span} Gaps can be as short as {shortest_gap(study)}. Train earlier, shorten "
+            "the horizon, or use [holdout]."
         )
     return [year for year in years if any(year + gap + 1 in testable for gap in gaps)]
 
 
-def _training(vintage: int, window: int | str, study: Study, census: Census) -> Selection:
+def training_of(vintage: int, window: int | str, study: Study, census: Census) -> Selection:
     first = vintage - window + 1 if isinstance(window, int) else 0
     years = tuple(year for year in census.labelled if first <= year <= vintage)
     return Selection(years, as_of(vintage, study) if _learns(study) else None)
 
 
-def _test(vintage: int, year: int, is_main: bool) -> Test:
+def forecast(vintage: int, year: int, is_main: bool) -> Test:
     return Test(Selection((year,), with_immature=True), gap=year - vintage - 1, is_main=is_main)
+
+
+def _backtest(study: Study, census: Census) -> Split:
+    """Every year is tested, since a score that is never fitted has seen none of them."""
+    assert study.walk_forward
+    first, last = study.walk_forward.train or (min(census.labelled),) * 2
+    if not (reference := tuple(year for year in census.labelled if first <= year <= last)):
+        raise StudyError(f"walk_forward.train: no labelled loan is from {first} to {last}.")
+    years = sorted(census.labelled | (census.immature if study.drift else {}))
+    return Split(
+        "walk_forward",
+        reference[-1],
+        Selection(reference),
+        tuple(Test(Selection((year,), with_immature=True)) for year in years),
+    )
 
 
 def plan_walk_forward(study: Study, census: Census) -> list[Split]:
     assert study.walk_forward
-    census = _within_reach(study, census)
+    census = within_reach(study, census)
+    if only_backtests(study):
+        return [_backtest(study, census)]
     gaps, labelled, splits = gaps_of(study), census.labelled, []
     testable = sorted(labelled | (census.immature if study.drift else {}))
-    for vintage in _vintages(study, census):
+    for vintage in vintages_of(study, census):
         tests = [
-            _test(vintage, year, is_main)
+            forecast(vintage, year, is_main)
             for year in testable
             if (is_main := year - vintage - 1 in gaps)
             or (study.drift and year in labelled and year > vintage + gaps[0])
         ]
-        training = _training(vintage, study.walk_forward.window, study, census)
+        training = training_of(vintage, study.walk_forward.window, study, census)
         splits.append(Split("walk_forward", vintage, training, tuple(tests)))
     return splits
-
-
-def plan_refitting(study: Study, census: Census) -> list[Split]:
-    """For each window, every fit that some policy would make, on the years that it would serve."""
-    assert study.refitting
-    lengths: dict[str, int | str] = {
-        "one_year": 1,
-        "rolling": study.refitting.rolling_years,
-        "expanding": "expanding",
-    }
-    census, lead = _within_reach(study, census), gaps_of(study)[0] + 1
-    vintages = [year for year in _vintages(study, census) if year + lead in census.labelled]
-    splits = []
-    for window in dict.fromkeys(study.refitting.windows):
-        for vintage in vintages:
-            served = [
-                later + lead
-                for later in vintages
-                if any(
-                    vintage_in_use(vintages, later, every) == vintage
-                    for every in (None, *study.refitting.every)
-                )
-            ]
-            if served:
-                tests = tuple(_test(vintage, year, is_main=False) for year in served)
-                splits.append(
-                    Split(
-                        "refitting",
-                        vintage,
-                        _training(vintage, lengths[window], study, census),
-                        tests,
-                        window,
-                    )
-                )
-    return splits
-
-
-def vintage_in_use(vintages: list[int], newest: int, every: int | None) -> int:
-    """The vintage last fitted by a policy that refits every so many years, when `newest` could be."""
-    in_use = vintages[0]
-    for vintage in vintages:
-        if every and in_use + every <= vintage <= newest:
-            in_use = vintage
-    return in_use

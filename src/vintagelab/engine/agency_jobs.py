@@ -11,11 +11,10 @@ from vintagelab.engine.keys import key_of, stamp
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.sources.agency import read_agency_file
-from vintagelab.sources.files import Member, members
+from vintagelab.sources.files import MARKER, Member, members
 from vintagelab.sources.layouts import LAYOUTS
 from vintagelab.sources.notes import Note
 from vintagelab.sources.recognition import Shape, recognise
-from vintagelab.sources.simulator.writing import MARKER
 from vintagelab.sources.spells import Watch
 
 
@@ -56,6 +55,9 @@ def read_agency(
         member: shape for member, shape in found.items() if shape and LAYOUTS[shape.layout].agency == agency
     }
     layouts = [LAYOUTS[shape.layout] for shape in shapes.values()]
+    skipped = [
+        m.name for m in found if m not in shapes and m.file_name.endswith((".txt", ".csv", ".gz", ".xlsx"))
+    ]
     if not shapes:
         other = next((LAYOUTS[shape.layout].agency for shape in found.values() if shape), "table")
         raise StudyError(
@@ -63,7 +65,10 @@ def read_agency(
         )
     for kind, fields in {"origination": "loan_fields", "monthly performance": "month_fields"}.items():
         if not any(getattr(layout, fields) for layout in layouts):
-            raise StudyError(f"data.path: there is no {kind} file. Name the folder that holds both kinds.")
+            unread = f" These fit no layout: {', '.join(skipped[:5])}." if skipped else ""
+            raise StudyError(
+                f"data.path: there is no {kind} file. Name the folder that holds both kinds.{unread}"
+            )
     jobs = {}
     # Where a loan is in two origination files the first is used, so the latest layout comes first.
     for member in sorted(
@@ -81,9 +86,6 @@ def read_agency(
         )
     entries = runner.run("Reading", jobs)
     _refuse_mixed_ids(entries)
-    skipped = [
-        m.name for m in found if m not in shapes and m.file_name.endswith((".txt", ".csv", ".gz", ".xlsx"))
-    ]
     notes = [
         Note(
             "skipped", f"These files have no {agency.title()} layout, and were skipped: {', '.join(skipped)}."

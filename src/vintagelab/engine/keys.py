@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import xxhash
 from pydantic import BaseModel
 
@@ -47,7 +48,11 @@ def _environment() -> str:
 
 def key_of(*parts: Any) -> str:
     def spell(part: Any) -> str:
-        return part.model_dump_json() if isinstance(part, BaseModel) else repr(part)
+        return part.model_dump_json(fallback=spell_object) if isinstance(part, BaseModel) else repr(part)
+
+    def spell_object(value: Any) -> str:
+        """A parameter given in Python may be any object, and its repr may leave things out."""
+        return xxhash.xxh3_128_hexdigest(cloudpickle.dumps(value))
 
     return xxhash.xxh3_128_hexdigest(json.dumps([_environment(), *parts], default=spell).encode())
 

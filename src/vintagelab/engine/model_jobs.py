@@ -17,7 +17,7 @@ import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from vintagelab.cohorts.rows import columns_of
-from vintagelab.designs.plan import Selection
+from vintagelab.designs.plan import MIN_EVENTS, Selection
 from vintagelab.designs.sampling import groups_of
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.keys import key_of
@@ -29,7 +29,6 @@ Role = Literal["main", "folds", "competing"]
 """The model itself; its cross-validation; or its twin for the competing exit, among loans
 without the event.
 """
-MIN_EVENTS = 2
 _SLOW = (
     "boosted_trees",
     "random_forest",

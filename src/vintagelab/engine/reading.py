@@ -15,7 +15,7 @@ from vintagelab.engine.keys import hash_file, key_of, stamp
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.engine.store import Store, write_rows
 from vintagelab.errors import StudyError
-from vintagelab.sources.files import find_files
+from vintagelab.sources.files import MARKER, find_files
 from vintagelab.sources.notes import Note, warning
 from vintagelab.sources.panel import read_panel
 from vintagelab.sources.request import BEHAVIOUR_FEATURES, Request, request_of
@@ -55,7 +55,7 @@ def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
         reasons = cohort.census.counts.group_by("excluded").agg(pl.sum("rows")).sort("rows", descending=True)
         counted = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.iter_rows())
         raise StudyError(f"data.path: no loan has a label ({counted}). Check the files and the horizon.")
-    is_marked = any((parent / writing.MARKER).exists() for parent in {path.parent for path in paths})
+    is_marked = any((parent / MARKER).exists() for parent in {path.parent for path in paths})
     return replace(cohort, is_simulated=cohort.is_simulated or is_marked or data.format == "simulated")
 
 
@@ -117,7 +117,7 @@ def _digest_panel(
 
 def _read_monthly(paths: list[Path], study: Study, request: Request, folder: Path, runner: Runner) -> Cohort:
     data, rule = study.data, study.outcome
-    watch = Watch(rule.observe_every_months, rule.days_past_due // 30 if rule.event == "cure" else None)
+    watch = Watch(rule.observe_every_months, rule.default_status if rule.event == "cure" else None)
     loan_paths = (
         find_files(data.loans, folder, "data.loans") if isinstance(data, PanelData) and data.loans else []
     )

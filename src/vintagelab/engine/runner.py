@@ -49,7 +49,8 @@ def _perform(cache: Cache, job: Job, caller: str) -> Entry | Failure:
     except Exception as error:
         if not job.may_fail or isinstance(error, OSError | StudyError):
             raise
-        return Failure(str(error).strip().split("\n")[0][:300].rstrip(".") or type(error).__name__)
+        text = str(error).strip().split("\n")[0][:300].rstrip(".")
+        return Failure(text if type(error) is ValueError else f"{type(error).__name__}: {text}")
 
 
 class Runner:
@@ -110,6 +111,16 @@ class Runner:
     def run(self, stage: str, jobs: Mapping[Name, Job]) -> dict[Name, Entry]:
         """For jobs that cannot fail without ending the run."""
         return {name: entry for name, entry in self.attempt(stage, jobs).items() if isinstance(entry, Entry)}
+
+    def keep_jobs_apart(self) -> None:
+        """Run no more jobs in this process.
+
+        Unpickling a notebook's class here would overwrite the live one.
+        """
+        if not (self._executor or self.scheduler):
+            self._executor = self._stack.enter_context(
+                workers.local_workers(self.jobs or workers.usable_cores())
+            )
 
     def run_one(self, stage: str, job: Job) -> Entry:
         return self.run(stage, {0: job})[0]

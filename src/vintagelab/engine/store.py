@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 import xxhash
 
-from vintagelab.cohorts.rows import ROW_SCHEMA, UNDATED, columns_of
+from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR, columns_of
 from vintagelab.designs.census import Census, count_rows
 from vintagelab.designs.plan import Selection
 from vintagelab.designs.sampling import select
@@ -35,9 +35,7 @@ def write_rows(folder: Path, rows: pl.DataFrame, features: Sequence[str]) -> dic
     )
     parts = []
     for (year,), part in (
-        rows.with_columns(year=(pl.col("month") // 12).fill_null(UNDATED))
-        .partition_by("year", as_dict=True, include_key=False)
-        .items()
+        rows.with_columns(year=YEAR).partition_by("year", as_dict=True, include_key=False).items()
     ):
         part.write_parquet(folder / f"{year}.parquet", compression="lz4", statistics=False)
         columns = {column.name: hash_frame(column.to_frame("value")) for column in part["x"].struct.unnest()}

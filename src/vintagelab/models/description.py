@@ -21,7 +21,7 @@ def describe(recipe: Recipe, model: Model, prepared: Prepared) -> dict[str, Rows
     best = max((auc for _, auc in model.search), default=None)
     tables = {
         "tuning": [
-            {"params": json.dumps(params), "cv_auc": auc, "chosen": auc == best}
+            {"params": json.dumps(params, default=str), "cv_auc": auc, "chosen": auc == best}
             for params, auc in model.search
         ]
     }

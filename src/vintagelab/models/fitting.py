@@ -25,7 +25,8 @@ from vintagelab.models.stepwise import choose_features
 OUT_OF_FOLD_FOLDS = 5
 _SCORING_ROWS = 65_536
 _RESCALING_ROWS = 10_000
-_REWEIGHTING = ("class_weight", "scale_pos_weight", "is_unbalance")
+_RARE = 0.05
+_REWEIGHTING = ("class_weight", "scale_pos_weight", "is_unbalance", "auto_class_weights")
 
 
 class Training(NamedTuple):
@@ -49,12 +50,16 @@ class Preparation:
     transforms: list[Transform]
     encoder: Encoder
     form: str
+    levels: dict[str, pl.Enum]
+    """For a frame: each category's training levels, so that its codes are the same in every batch."""
 
     def __call__(self, x: pl.DataFrame) -> Any:
         for transform in self.transforms:
             x = transform(x)
         if self.form == "frame":
-            return x.to_pandas()
+            return x.with_columns(
+                x[name].cast(dtype, strict=False) for name, dtype in self.levels.items()
+            ).to_pandas()
         return self.encoder.sparse(x) if self.form == "sparse" else self.encoder.dense(x)
 
 
@@ -102,7 +107,10 @@ class FoldModels:
 def _output(estimator: Any, inputs: Any, log_odds: bool) -> np.ndarray:
     if hasattr(estimator, "decision_function") and (log_odds or not hasattr(estimator, "predict_proba")):
         return np.asarray(estimator.decision_function(inputs), float)
-    probability = np.asarray(estimator.predict_proba(inputs), float)[:, 1]
+    both = np.asarray(estimator.predict_proba(inputs), float)
+    if both.shape[1:] != (2,) or both.min() < -1e-6 or both.max() > 1 + 1e-6:
+        raise ValueError("predict_proba must give two columns of probabilities")
+    probability = both[:, 1].clip(0, 1)
     return rescaling.to_log_odds(probability) if log_odds else probability
 
 
@@ -117,7 +125,13 @@ def prepare(recipe: Recipe, training: Training, seed: int) -> Prepared:
     encoder = Encoder.learn(stepped, drop_reference=recipe.kind.is_linear)
     if not encoder.terms:
         raise ValueError("no feature varies in the training rows")
-    preparation = Preparation(transforms, encoder, "frame" if spec.inputs == "frame" else recipe.kind.matrix)
+    is_frame = spec.inputs == "frame"
+    levels = {
+        column.name: pl.Enum(column.drop_nulls().unique().sort())
+        for column in stepped
+        if is_frame and column.dtype == pl.String
+    }
+    preparation = Preparation(transforms, encoder, "frame" if is_frame else recipe.kind.matrix, levels)
     rows = resampling.kept_rows(spec, x, y, seed)
     stepped = stepped if len(rows) == len(y) else stepped[rows]
     if spec.resample not in ("smote", "both"):
@@ -159,33 +173,36 @@ def fit_model(recipe: Recipe, training: Training, seed: int) -> tuple[Model, Pre
     return replace(model, search=search, rescale=_rescaling(recipe, model, training, params, seed)), prepared
 
 
+def _rebalances(estimator: Any) -> bool:
+    """Whether the estimator, or anything inside it, weights or samples the classes."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    settings = estimator.get_params()
+    weights = [value for key, value in settings.items() if key.split("__")[-1] in _REWEIGHTING]
+    parts = (estimator, *settings.values())
+    return any(value not in (None, False, 1) for value in weights) or any(
+        type(part).__module__.startswith("imblearn") for part in parts
+    )
+
+
 def _rescaling(
     recipe: Recipe, model: Model, training: Training, params: dict[str, Any], seed: int
 ) -> rescaling.Rescaling | None:
     spec, output, y = recipe.spec, recipe.kind.output, training.y
-    settings = model.estimator.get_params().items()
-    reweighted = any(
-        value not in (None, False, 1) for key, value in settings if key.split("__")[-1] in _REWEIGHTING
-    )
-    is_foreign_sampler = type(model.estimator).__module__.startswith("imblearn")
     is_ordering = output == "ordering" or not hasattr(model.estimator, "predict_proba")
-    undersampled = output == "balanced" or spec.resample == "undersample"
+    is_undersampled = output == "balanced" or spec.resample == "undersample"
     if not (
-        is_ordering or undersampled or reweighted or is_foreign_sampler or spec.resample or spec.keep_segment
+        is_ordering or is_undersampled or spec.resample or spec.keep_segment or _rebalances(model.estimator)
     ):
         return None
     if (
-        undersampled
+        is_undersampled
         and not is_ordering
         and spec.resample in (None, "undersample")
-        and y.mean() < 0.1 * spec.ratio
+        and y.mean() < _RARE * spec.ratio
     ):
         # Each fit saw few of the non-events, so their scores are as good as held out, and need no more fits.
-        goods = np.flatnonzero(y == 0)
-        sampled = np.random.default_rng(seed).permutation(goods)[:_RESCALING_ROWS]
-        rows = np.concatenate([sampled, np.flatnonzero(y)])
-        weights = np.where(y[rows], 1, len(goods) / len(sampled))
-        return rescaling.match_rate(model.raw(training.x[rows], log_odds=True), y[rows], weights)
+        goods = np.random.default_rng(seed).permutation(np.flatnonzero(y == 0))[:_RESCALING_ROWS]
+        return rescaling.match_rate(model.raw(training.x[goods], log_odds=True), float(y.mean()))
     held_out = np.empty(len(y))
     for inside, held in training.folds(3, seed):
         fold_model = _fit_estimator(recipe, prepare(recipe, inside, seed), params, seed)

@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -19,8 +18,7 @@ from vintagelab.study.model import ModelSpec
 @dataclass(frozen=True)
 class Recipe:
     spec: ModelSpec
-    own_estimator: bytes | None = None
-    """The user's estimator, pickled."""
+    own_estimator: Any = None
     own_code: str = ""
     """A hash of that estimator's settings and code, so that an edit is never served a stale fit."""
 
@@ -29,15 +27,19 @@ class Recipe:
         return kind_of(self.spec)
 
     @property
-    def identity(self) -> tuple[str, str]:
-        return self.spec.model_dump_json(), self.own_code
+    def identity(self) -> tuple[ModelSpec, str]:
+        return self.spec, self.own_code
+
+    @property
+    def is_pickled_by_value(self) -> bool:
+        return b"cloudpickle" in cloudpickle.dumps(self)
 
     def estimator(self, seed: int, overrides: dict[str, Any] | None = None) -> Any:
         """A new estimator, seeded and on one thread: workers share the cores, and sums keep their order."""
-        if self.own_estimator:
+        if self.own_estimator is not None:
             from sklearn.base import clone
 
-            estimator = clone(cloudpickle.loads(self.own_estimator))
+            estimator = clone(self.own_estimator)
         else:
             estimator = resolve_name(self.kind.estimator)(**self.kind.params)
         # Unset, n_jobs means one thread in scikit-learn, but every core in XGBoost and LightGBM.
@@ -69,16 +71,17 @@ def make_recipe(name: str, spec: ModelSpec, estimator: Any, folder: Path) -> Rec
             f"models.{name}: give an instance of a scikit-learn classifier with predict_proba or "
             "decision_function."
         )
-    pickled = cloudpickle.dumps(estimator)
-    return Recipe(spec, pickled, _hash_code(estimator, pickled))
+    return Recipe(spec, estimator, _hash_code(estimator))
 
 
 def _import_estimator(name: str, spec: ModelSpec, folder: Path) -> Any:
     sys.path.append(str(folder))
     try:
         found = resolve_name(str(spec.kind))
-        module = sys.modules[getattr(found, "__module__", "builtins")]
-        if Path(getattr(module, "__file__", None) or "/").parent == folder:
+        beside = [sys.modules[path.stem] for path in folder.glob("*.py") if path.stem in sys.modules]
+        for module in (
+            module for module in beside if Path(getattr(module, "__file__", None) or "/").parent == folder
+        ):
             cloudpickle.register_pickle_by_value(
                 module
             )  # workers do not have the study's folder on their path
@@ -95,12 +98,24 @@ def _import_estimator(name: str, spec: ModelSpec, folder: Path) -> Any:
         sys.path.remove(str(folder))
 
 
-def _hash_code(estimator: Any, pickled: bytes) -> str:
-    digest = xxhash.xxh3_128(pickled)
-    for part in (estimator, *estimator.get_params().values()):
-        # A pickle names an importable class or function but does not hold its code.
-        with suppress(TypeError, OSError):
-            digest.update(Path(inspect.getfile(part if inspect.isroutine(part) else type(part))).read_bytes())
+def _hash_code(estimator: Any) -> str:
+    """A pickle only names what can be imported, so the modules behind it are hashed too.
+
+    The user's own are followed through their imports. An installed library stands for itself.
+    """
+    digest, seen = xxhash.xxh3_128(cloudpickle.dumps(estimator)), set()
+    waiting = [*type(estimator).__mro__, *estimator.get_params().values()]
+    while waiting:
+        part = waiting.pop()
+        module = inspect.getmodule(part) or inspect.getmodule(type(part))
+        file = getattr(module, "__file__", None)
+        if module and file and file not in seen and Path(file).is_file():
+            seen.add(file)
+            digest.update(Path(file).read_bytes())
+            if not file.startswith((sys.prefix, sys.base_prefix)) and "site-packages" not in file:
+                waiting += [
+                    value for value in vars(module).values() if inspect.ismodule(value) or callable(value)
+                ]
     return digest.hexdigest()
 
 

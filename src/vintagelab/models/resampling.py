@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from vintagelab.models.encoding import Encoder
-from vintagelab.sources.tables import fold
+from vintagelab.names import fold
 from vintagelab.study.model import KeptSegment, ModelSpec
 
 _RATIO_BEFORE_SMOTE = 0.1

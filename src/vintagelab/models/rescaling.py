@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from vintagelab.models.linear import Logistic
 
@@ -26,15 +26,23 @@ def to_log_odds(probability: np.ndarray) -> np.ndarray:
     return logit(_SQUEEZE + (1 - 2 * _SQUEEZE) * probability)
 
 
-def match_rate(
-    log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None, slope: float = 1.0
-) -> Rescaling:
-    """The shift under which the mean score is the event rate."""
-    rate, reach = np.average(y, weights=weights), slope * np.abs(log_odds).max() + 40
-    shift = brentq(
-        lambda shift: np.average(expit(slope * log_odds + shift), weights=weights) - rate, -reach, reach
+def _matched(log_odds: np.ndarray, slope: float, rate: float, weights: np.ndarray | None = None) -> Rescaling:
+    """With the shift under which the mean score is the event rate."""
+    reach = slope * np.abs(log_odds).max() + 40
+    return Rescaling(
+        slope,
+        brentq(
+            lambda shift: np.average(expit(slope * log_odds + shift), weights=weights) - rate, -reach, reach
+        ),
     )
-    return Rescaling(slope, shift)
+
+
+def match_rate(log_odds: np.ndarray, rate: float) -> Rescaling:
+    """From the scores of non-events alone, since the model has seen every event and flatters it.
+
+    The events are stood in for by the non-events, each in proportion to its odds.
+    """
+    return _matched(log_odds, 1.0, rate, (1 - rate) / len(log_odds) + rate * softmax(log_odds))
 
 
 def fit_line(log_odds: np.ndarray, y: np.ndarray) -> Rescaling:
@@ -42,4 +50,4 @@ def fit_line(log_odds: np.ndarray, y: np.ndarray) -> Rescaling:
     spread = float(log_odds.std()) or 1.0
     standardised = sparse.csr_matrix(((log_odds - log_odds.mean()) / spread)[:, None])
     slope = max(Logistic(ridge=1.0).fit(standardised, y).coef_[0], _MIN_SLOPE)
-    return match_rate(log_odds, y, slope=slope / spread)
+    return _matched(log_odds, slope / spread, float(y.mean()))

@@ -5,103 +5,29 @@ and `low` and `high` are an interval.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from vintagelab.report import wording
+from vintagelab.report.chart_style import FAINT, INK, RULE, axis, facets_of, legend_of, period_axis, theme
 
-WIDTH = 8.0
-INK, FAINT, RULE = "#22272e", "#e6e8eb", "#6b7480"
 _RAMPS = {
     "blues": ["#f7fbff", "#9ecae1", "#4a90cc"],
     "heat": ["#ffffff", "#fdd49e", "#e0603a"],
     "signed": ["#3f86c0", "#ffffff", "#e0603a"],
 }
-_SPELLINGS: dict[str, Callable[[float], str]] = {
-    "plain": lambda value: f"{value:z,.10g}".replace("-", wording.MINUS),
-    "percent": lambda value: f"{100 * value:z.4g}%".replace("-", wording.MINUS),
-    "year": lambda value: f"{value:.0f}",
-}
 
 
-def _labels(spelling: str) -> Callable[[Sequence[float]], list[str]]:
-    return lambda values: [_SPELLINGS[spelling](value) for value in values]
-
-
-def _whole_breaks(limits: tuple[float, float]) -> list[int]:
-    step = next(step for step in (1, 2, 5, 10, 20, 50, 100, 1000) if (limits[1] - limits[0]) / step <= 12)
-    return list(range(math.ceil(limits[0] / step) * step, math.floor(limits[1]) + 1, step))
-
-
-def _log_breaks(limits: tuple[float, float]) -> list[float]:
-    decades = math.log10(limits[1] / limits[0])
-    steps = (
-        (1,)
-        if decades > 2.6
-        else (1, 3)
-        if decades > 1.3
-        else (1, 2, 5)
-        if decades > 0.7
-        else (1, 1.5, 2, 3, 5, 7)
-    )
-    breaks = [
-        step * 10.0**power
-        for power in range(-12, 12)
-        for step in steps
-        if limits[0] <= step * 10.0**power <= limits[1]
-    ]
-    return breaks or [float(f"{math.sqrt(limits[0] * limits[1]):.3g}")]
-
-
-def _style(height: float, **overrides: Any) -> p9.theme:
-    return p9.theme_minimal(base_size=10, base_family="DejaVu Sans") + p9.theme(
-        **{
-            "figure_size": (WIDTH, height),
-            "text": p9.element_text(color=INK),
-            "plot_background": p9.element_rect(fill="white", color="white"),
-            "panel_grid_major": p9.element_line(color=FAINT, size=0.5),
-            "panel_grid_minor": p9.element_blank(),
-            "axis_ticks": p9.element_blank(),
-            "panel_spacing_y": 0.025,
-            "strip_text": p9.element_text(weight="bold", size=8),
-            "legend_position": "bottom",
-            "legend_title": p9.element_blank(),
-            "legend_text": p9.element_text(size=8.5),
-        }
-        | overrides
-    )
-
-
-def _panels(data: pd.DataFrame, columns: int, scales: Any = "fixed") -> tuple[Any, int]:
-    """The facets, and how many rows of them there are."""
-    count = data["panel"].nunique() if "panel" in data else 1
-    if count == 1 and not ("panel" in data and data["panel"].iloc[0]):
-        return None, 1
-    return p9.facet_wrap("panel", ncol=min(columns, count), scales=scales), math.ceil(count / columns)
-
-
-def _legend(data: pd.DataFrame, colours: dict[str, str]) -> tuple[list[Any], float]:
-    """Colour scales with a legend that fits the width, and the height that it takes."""
-    names = list(data["series"].cat.categories)
-    rows = math.ceil(len(names) / max(1, 100 // (max(map(len, names)) + 6)))
-    guide: Any = p9.guide_legend(nrow=rows, override_aes={"alpha": 1}) if len(names) > 1 else False
-    return [
-        p9.scale_color_manual(colours),
-        p9.scale_fill_manual(colours),
-        p9.guides(color=guide, fill=False),
-    ], 0.24 * rows
-
-
-def _axis(name: str, scale: str) -> Any:
-    if scale.startswith("log"):
-        return getattr(p9, f"scale_{name}_log10")(
-            breaks=_log_breaks, labels=_labels(scale.removeprefix("log").strip() or "plain")
-        )
-    breaks = {"breaks": _whole_breaks} if scale == "year" else {}
-    return getattr(p9, f"scale_{name}_continuous")(labels=_labels(scale), **breaks)
+def _with_holes(data: pd.DataFrame) -> pd.DataFrame:
+    """An empty row after each period that the next does not follow, so that no line crosses a missing one."""
+    times = np.unique(data["x"])
+    steps = np.diff(times)
+    last = data[data["x"].isin(times[:-1][steps > 1.5 * steps.min(initial=np.inf)])]
+    holes = last.assign(x=last["x"] + 1e-3, **dict.fromkeys({"y", "low", "high"} & set(data), np.nan))
+    return pd.concat([data, holes]).sort_values("x", kind="stable", ignore_index=True)
 
 
 def lines(
@@ -119,7 +45,8 @@ def lines(
     height: float = 3.4,
 ) -> p9.ggplot:
     """A line, or only points, for each series. A missing `y` breaks the line."""
-    (facets, rows), (legend, legend_height) = _panels(data, columns, scales), _legend(data, colours)
+    (facets, rows), (legend, legend_height) = facets_of(data, columns, scales), legend_of(data, colours)
+    data = _with_holes(data) if joined and x_scale == "year" else data
     plot = p9.ggplot(data, p9.aes("x", "y", color="series"))
     if rule is not None:
         plot += p9.geom_hline(yintercept=rule, color=RULE, linetype="dashed", size=0.4)
@@ -144,9 +71,9 @@ def lines(
     return (
         plot
         + legend
-        + [_axis("x", x_scale), _axis("y", y_scale), p9.labs(x=x_label, y=y_label)]
+        + [axis("x", x_scale), axis("y", y_scale), p9.labs(x=x_label, y=y_label, color="Model")]
         + facets
-        + _style(size)
+        + theme(size)
     )
 
 
@@ -159,7 +86,7 @@ def intervals(
     x_scale: str = "plain",
 ) -> p9.ggplot:
     """A point and whisker for each category in `y`."""
-    facets, rows = _panels(data, columns)
+    facets, rows = facets_of(data, columns)
     plot = p9.ggplot(data, p9.aes("x", "y", color="series"))
     if rule is not None:
         plot += p9.geom_vline(xintercept=rule, color=RULE, linetype="dashed", size=0.4)
@@ -169,13 +96,13 @@ def intervals(
         p9.geom_point(size=2.2, na_rm=True),
         p9.scale_color_manual(colours),
         p9.labs(x=x_label, y=""),
-        _axis("x", x_scale),
+        axis("x", x_scale),
     ]
     plot += p9.scale_y_discrete(limits=list(data["y"].cat.categories)[::-1])
     return (
         plot
         + facets
-        + _style(
+        + theme(
             0.7 + rows * (0.35 + 0.24 * data["y"].nunique()), legend_position="none", panel_spacing_x=0.03
         )
     )
@@ -193,7 +120,7 @@ def bars(
     Series take `colours`, or `shades` orders them.
     """
     data = data.assign(series=data["series"].cat.reorder_categories(shades)) if shades else data
-    facets, rows = _panels(data, 3)
+    facets, rows = facets_of(data, 3)
     plot = p9.ggplot(data, p9.aes("y", "x", fill="series")) + p9.geom_col(
         position=p9.position_stack(reverse=True), width=0.7
     )
@@ -201,7 +128,7 @@ def bars(
     plot += [
         p9.coord_flip(),
         p9.scale_x_discrete(limits=list(data["y"].cat.categories)[::-1]),
-        _axis("y", x_scale),
+        axis("y", x_scale),
         p9.labs(x="", y=x_label),
     ]
     legend_rows = 0 if colours else math.ceil(data["series"].nunique() / 6)
@@ -209,23 +136,17 @@ def bars(
     return (
         plot
         + facets
-        + _style(0.7 + 0.35 * legend_rows + rows * (0.35 + 0.24 * data["y"].nunique()), panel_spacing_x=0.03)
-    )
-
-
-def _period_axis(names: list[str], across: int) -> Any:
-    """Periods in order, with only as many labels as fit. `across` counts the tiles in a row of panels."""
-    names = sorted(names, key=lambda name: (len(name), name))
-    step = math.ceil(across * (len(names[-1]) + 2) / 70)
-    year = 4 if "Q" in names[0] else 12 if "-" in names[0] else 1
-    return p9.scale_x_discrete(
-        limits=names, breaks=names[:: math.ceil(step / year) * year if step > 2 else step]
+        + theme(0.7 + 0.35 * legend_rows + rows * (0.35 + 0.24 * data["y"].nunique()), panel_spacing_x=0.03)
     )
 
 
 def lights(data: pd.DataFrame, colours: dict[str, str]) -> p9.ggplot:
     """A mark for each test. Its shape repeats its colour, for readers who cannot tell red from green."""
-    (facets, rows), xs, ys = _panels(data, 1), list(data["x"].cat.categories), list(data["y"].cat.categories)
+    (facets, rows), xs, ys = (
+        facets_of(data, 1),
+        list(data["x"].cat.categories),
+        list(data["y"].cat.categories),
+    )
     plot = p9.ggplot(data, p9.aes("x", "y", color="series", shape="series")) + p9.geom_point(
         size=min(3.5, 130 / len(xs)), stroke=0
     )
@@ -234,8 +155,8 @@ def lights(data: pd.DataFrame, colours: dict[str, str]) -> p9.ggplot:
         p9.scale_shape_manual({"green": "o", "amber": "^", "red": "s"}),
         p9.labs(x="", y=""),
     ]
-    plot += [_period_axis(xs, len(xs)), p9.scale_y_discrete(limits=ys[::-1])]
-    return plot + facets + _style(0.9 + rows * (0.3 + 0.17 * len(ys)), panel_grid_major=p9.element_blank())
+    plot += [period_axis(xs, len(xs)), p9.scale_y_discrete(limits=ys[::-1])]
+    return plot + facets + theme(0.9 + rows * (0.3 + 0.17 * len(ys)), panel_grid_major=p9.element_blank())
 
 
 def heat_map(
@@ -253,7 +174,7 @@ def heat_map(
 
     A value past the limits takes the end colour.
     """
-    facets, rows = _panels(data, columns)
+    facets, rows = facets_of(data, columns)
     xs, ys = list(data["x"].cat.categories), list(data["y"].cat.categories)
     across, longest = (
         len(xs) * (min(columns, data["panel"].nunique()) if "panel" in data else 1),
@@ -268,7 +189,7 @@ def heat_map(
         _RAMPS[ramp][:: -1 if reverse else 1], limits=limits, name=legend, na_value=FAINT
     )
     plot += [
-        p9.scale_x_discrete(limits=xs) if every_x else _period_axis(xs, across),
+        p9.scale_x_discrete(limits=xs) if every_x else period_axis(xs, across),
         p9.scale_y_discrete(limits=ys[::-1]),
         p9.labs(x=x_label, y=y_label),
     ]
@@ -286,7 +207,7 @@ def heat_map(
     return (
         plot
         + facets
-        + _style(max(2.0, 0.6 + 0.07 * longest * is_turned + rows * (0.3 + 0.21 * len(ys))), **style)
+        + theme(max(2.0, 0.6 + 0.07 * longest * is_turned + rows * (0.3 + 0.21 * len(ys))), **style)
     )
 
 
@@ -321,7 +242,7 @@ def critical_difference(data: pd.DataFrame, colours: dict[str, str], difference:
     return (
         plot
         + p9.labs(x="Mean rank (1 is best)", y="")
-        + _style(0.9 + 0.24 * (count - floor), legend_position="none")
+        + theme(0.9 + 0.24 * (count - floor), legend_position="none")
     )
 
 
@@ -347,9 +268,7 @@ def tree(data: pd.DataFrame) -> p9.ggplot:
         p9.scale_y_continuous(expand=(0, 0.1)),
     ]
     blank = dict.fromkeys(["axis_text", "axis_title", "panel_grid_major"], p9.element_blank())
-    return plot + _style(
-        0.3 + 0.56 * (data["y"].max() - data["y"].min() + 1), legend_position="none", **blank
-    )
+    return plot + theme(0.3 + 0.56 * (data["y"].max() - data["y"].min() + 1), legend_position="none", **blank)
 
 
 def timeline(data: pd.DataFrame, colours: dict[str, str]) -> p9.ggplot:
@@ -360,6 +279,6 @@ def timeline(data: pd.DataFrame, colours: dict[str, str]) -> p9.ggplot:
     plot += [
         p9.scale_color_manual(colours),
         p9.scale_y_discrete(limits=list(data["y"].cat.categories)[::-1]),
-        _axis("x", "year"),
+        axis("x", "year"),
     ]
-    return plot + p9.labs(x="", y="Vintage") + _style(1.1 + 0.22 * data["y"].nunique())
+    return plot + p9.labs(x="", y="Vintage") + theme(1.1 + 0.22 * data["y"].nunique())

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+ALPHA = 0.05
 # Okabe and Ito's colours, then Paul Tol's: both sets stay distinct under colour blindness.
 PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
@@ -49,6 +50,19 @@ class Context:
         return "observations" if "observe_every_months" in self.study["outcome"] else "loans"
 
     @property
+    def only_backtests(self) -> bool:
+        """Whether existing scores are followed through time against one reference, with no fit and no gap."""
+        return self.is_walk_forward and self.gap is None
+
+    @property
+    def baseline(self) -> str:
+        """What drift is measured from."""
+        if not self.only_backtests:
+            return "the training vintage"
+        first, last = self.tables["windows"].select("first_year", "last_year").row(0)
+        return f"the reference year, {first}" if first == last else f"the reference years, {first} to {last}"
+
+    @property
     def colours(self) -> dict[str, str]:
         return {model: PALETTE[at % len(PALETTE)] for at, model in enumerate(self.tables["models"]["model"])}
 
@@ -60,7 +74,7 @@ class Context:
     @property
     def at_gap(self) -> str:
         """To follow a title."""
-        return f", gap {self.gap}" if self.is_walk_forward else ""
+        return f", gap {self.gap}" if self.gap is not None else ""
 
     def first_gap(self, name: str) -> pl.DataFrame:
         return self.tables[name].filter(pl.col("gap").eq_missing(self.gap))

@@ -1,5 +1,6 @@
 """Builds a figure from its description, and saves it as SVG and PNG."""
 
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from vintagelab.report import charts
 from vintagelab.report.parts import Figure
 
 _LONGEST_LABEL = 30
+_ONE_AT_A_TIME = threading.Lock()
+"""matplotlib's settings are global, and a Dask worker may have several threads."""
 
 
 def _fit(text: str) -> str:
@@ -56,7 +59,11 @@ def build(figure: Figure) -> ggplot:
 
 def save(figure: Figure, folder: Path) -> None:
     # Fixed ids and no date, so that the same figure is the same file.
-    with mpl.rc_context({"svg.hashsalt": "vintagelab"}), warnings.catch_warnings(action="ignore"):
+    with (
+        _ONE_AT_A_TIME,
+        mpl.rc_context({"svg.hashsalt": "vintagelab"}),
+        warnings.catch_warnings(action="ignore"),
+    ):
         drawn = build(figure).draw()
         drawn.savefig(folder / "figure.png", dpi=150, pil_kwargs={"compress_level": 2})
         drawn.set_layout_engine(None)  # laid out once is enough

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Figure, Section, Table
@@ -15,8 +16,10 @@ from vintagelab.report.sections import (
     appendix,
     attribution,
     calibration,
+    classification,
+    competing,
+    costs,
     decay,
-    decisions,
     drift,
     learning,
     models,
@@ -28,16 +31,16 @@ from vintagelab.report.sections import (
 
 _SECTIONS = (
     verdict.section,
+    calibration.section,
     performance.section,
     decay.section,
     learning.section,
-    calibration.section,
     drift.section,
     attribution.section,
     refitting.section,
-    decisions.costs_section,
-    decisions.classification_section,
-    decisions.competing_section,
+    costs.section,
+    classification.section,
+    competing.section,
     segments.section,
     models.section,
 )
@@ -94,13 +97,16 @@ def compose(manifest: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Docume
 
 
 def _templates() -> Environment:
-    return Environment(
+    templates = Environment(
         loader=PackageLoader("vintagelab.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    # Long model names may wrap at their underscores, so that wide tables fit.
+    templates.filters["breakable"] = lambda text: Markup("_<wbr>").join(text.split("_"))
+    return templates
 
 
 def _embedded(svg: Path) -> str:

@@ -124,7 +124,13 @@ class _Reader:
         )
 
     def _field(self, name: str) -> pl.Expr:
-        text = pl.col(name).fill_null("").str.to_uppercase().replace(self.layout.spellings.get(name, {}))
+        text = (
+            pl.col(name)
+            .fill_null("")
+            .str.to_uppercase()
+            .str.replace_all("\xa0", " ", literal=True)
+            .replace(self.layout.spellings.get(name, {}))
+        )
         if name in NUMBER_RANGES:
             number = _number(name, text)
             return pl.when(number.is_between(*NUMBER_RANGES[name])).then(number).alias(name)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from vintagelab.errors import StudyError
+from vintagelab.names import fold
 from vintagelab.sources import dates, numbers
 from vintagelab.sources.limits import MAX_LEVELS
 from vintagelab.sources.notes import Note
-from vintagelab.sources.tables import Table, fold
+from vintagelab.sources.tables import Table
 from vintagelab.study.data import OwnData
 
 _FEW_LEVELS = 50
@@ -22,19 +23,20 @@ class ColumnReader:
     name: str
     data: OwnData
     usual_mark: str | None
+    has_stored_numbers: bool = False
     notes: list[Note] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: Table, cells: pl.DataFrame, data: OwnData) -> "ColumnReader":
-        usual = "."
-        if table.separator:
-            heads = (column.head(2_000) for column in cells)
-            marks = set().union(*(numbers.evident_marks(head) for head in heads if _is_mostly_numeric(head)))
-            if len(marks) == 1:
-                usual = marks.pop()
-            elif table.separator != ",":
-                return cls(table.name, data, None)
-        return cls(table.name, data, usual)
+        data = data.model_copy(update={"categories": data.categories + table.categories})
+        heads = (column.head(2_000) for column in cells)
+        marks = set().union(*(numbers.evident_marks(head) for head in heads if _is_mostly_numeric(head)))
+        if not table.separator:
+            # Stored numbers arrive with a point, so only text cells with a comma can raise a doubt.
+            return cls(table.name, data, None if "," in marks else ".", has_stored_numbers=True)
+        return cls(
+            table.name, data, marks.pop() if len(marks) == 1 else "." if table.separator == "," else None
+        )
 
     def place(self, cells: pl.Series) -> str:
         return f"{self.name}, column '{cells.name}'"
@@ -44,11 +46,17 @@ class ColumnReader:
 
     def numbers(self, cells: pl.Series) -> pl.Series:
         filled = numbers.without_blanks(cells)
-        values = numbers.parse_numbers(filled, self.place(cells), self.data.decimal, self.usual_mark)
+        decimal = self.data.decimal
+        if decimal and self.has_stored_numbers and numbers.evident_marks(filled) == {"."}:
+            decimal = "."
+        values = numbers.parse_numbers(filled, self.place(cells), decimal, self.usual_mark)
         unread = values.null_count() - filled.null_count()
         if unread > 0.5 * filled.count():
             odd = filled.filter(values.is_null()).drop_nulls()[0]
-            raise StudyError(f"{self.place(cells)}: this must hold numbers, but it holds '{odd}'.")
+            raise StudyError(
+                f"{self.place(cells)}: this must hold numbers, but it holds '{odd}'. For a rating, give its "
+                "model an order."
+            )
         if unread := unread + numbers.count_spreadsheet_errors(cells):
             text = f"{unread:,} of the cells in '{cells.name}' held no number, and count as missing."
             self.notes.append(Note("unreadable", text))
@@ -84,18 +92,24 @@ class ColumnReader:
         if len(words) < 0.5 * len(filled) and not few_levels:
             raise StudyError(
                 f"{self.place(cells)}: numbers are mixed with text such as '{words[0]}'. "
-                "Clear the text cells, or list the column in data.categories."
+                "If it means a missing value, list it in data.missing; else list the column in "
+                "data.categories."
             )
         return self.categories(cells)
 
     def typed(
         self,
         cells: pl.DataFrame,
-        names: Iterable[str],
+        names: Collection[str],
         numeric: Collection[str],
         dated: pl.Series | None = None,
     ) -> pl.Series:
         """The named columns as one struct `x`, so that no name of the user's meets one of ours."""
+        if self.data.missing:
+            codes = as_labels(pl.Series(self.data.missing)).to_list()
+            cells = cells.with_columns(
+                cells[name].set(as_labels(cells[name]).is_in(codes).fill_null(False), None) for name in names
+            )
         columns = [
             self.numbers(cells[name]) if name in numeric else self.feature(cells[name], dated)
             for name in names

@@ -10,7 +10,7 @@ import polars as pl
 from vintagelab.errors import StudyError
 from vintagelab.months import month_index
 
-_TIME = r"[ T]\d\d?:\d\d.*$"
+_TIME = r"[ T:]\d\d?:\d\d.*$"
 _SERIAL, _QUARTER = "serial", "quarter"
 # Each shape, with separators made into hyphens, and the formats that it might have.
 _SHAPES = {

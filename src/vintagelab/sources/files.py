@@ -15,6 +15,11 @@ from typing import IO, cast
 from vintagelab.errors import StudyError, suggest
 from vintagelab.sources.limits import MAX_ZIP_DEPTH
 
+MARKER = "SIMULATED.md"
+"""A file of this name tells every report that the loans beside it are simulated."""
+TRUTH = "truth"
+"""The simulator's folder of true risks, which is no input."""
+
 
 @dataclass(frozen=True)
 class Member:
@@ -65,6 +70,9 @@ def find_files(written: str, folder: Path, key: str = "data.path") -> list[Path]
     for match in filter(Path.is_dir, matches):
         found = glob.glob("**", root_dir=match, recursive=True)  # noqa: PTH207 (unlike rglob, follows links)
         files |= {match / name for name in found if (match / name).is_file() and not _is_litter(name)}
+    files = {
+        file for file in files if not (file.parent.name == TRUTH and (file.parents[1] / MARKER).exists())
+    }
     if not files:
         siblings = [sibling.name for sibling in path.parent.glob("*")] if not matches else []
         hint = suggest(path.name, siblings) if siblings else ""

@@ -24,7 +24,8 @@ def count_spreadsheet_errors(cells: pl.Series) -> int:
 
 def _bare(cells: pl.Series) -> pl.Series:
     signed = cells.str.replace_all(_DECORATION, "").str.replace("\N{MINUS SIGN}", "-", literal=True)
-    return signed.str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
+    # A lone dash is missing, and is gone by now. This one stood after a currency sign: an accountant's zero.
+    return signed.replace("-", "0").str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
 
 
 def _readings(cells: pl.Series) -> dict[str, pl.Series]:

@@ -130,10 +130,12 @@ class _MonthlyRows:
     def _parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         mapped, reader = self.data.columns, self.reader
         month = reader.months(cells[mapped.month])
-        for column in (cells[mapped.id], month):
+        for column, other in ((cells[mapped.id], mapped.month), (month, mapped.id)):
             if column.null_count():
+                beside = cells[other].filter(column.is_null())[0]
                 raise StudyError(
-                    f"{reader.place(column)}: a cell is empty. Every row needs a loan and a month."
+                    f"{reader.place(column)}: the cell beside '{beside}' is empty. Every row needs a loan "
+                    "and a month."
                 )
         nothing = pl.lit(None, pl.Float64)
         exits = self._exits(cells[mapped.exit]) if mapped.exit else pl.lit(Exit.OPEN, pl.Int8)
@@ -160,6 +162,12 @@ class _MonthlyRows:
             raise StudyError(
                 f"{self.reader.place(text)}: '{odd[0]}' is not a number of months in arrears. "
                 "Recode it, or name a column of days in data.columns.days_past_due."
+            )
+        late = status.filter(status.is_between(1, 998))
+        if len(late) > 20 and (late % 30 == 0).all():
+            raise StudyError(
+                f"{self.reader.place(text)}: these look like days, not months. Name it as "
+                "data.columns.days_past_due."
             )
         return status
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from vintagelab.errors import StudyError, suggest
+from vintagelab.names import fold
 from vintagelab.sources.layouts import FUTURE_FIELDS, STANDARD_FEATURES, loan_features
 from vintagelab.sources.limits import MAX_FEATURES
-from vintagelab.sources.tables import fold
 from vintagelab.study.data import OwnData, PanelData, SimulatedData, TableData
 from vintagelab.study.schema import Study
 
@@ -38,7 +38,8 @@ def request_of(study: Study) -> Request:
     if len(features) > MAX_FEATURES:
         raise StudyError(f"data.features: {len(features):,} features, and a study may have {MAX_FEATURES}.")
     others = tuple(name for name in study.other_columns if name not in features)
-    request = Request(features, others, (*study.score_columns, *study.exposure_columns))
+    scores = [spec.column for spec in study.models.values() if spec.column and not spec.order]
+    request = Request(features, others, (*scores, *study.exposure_columns))
     if isinstance(data, OwnData):
         _refuse_outcome_columns(study, (*features, *study.score_columns))
         return request

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,17 +13,13 @@ from typing import Any
 import polars as pl
 
 from vintagelab.errors import StudyError, suggest
+from vintagelab.names import fold
 from vintagelab.sources.files import Member, members
 from vintagelab.sources.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from vintagelab.study.data import OwnData
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods", ".zip")
 _HEAD_ROWS = 50
-
-
-def fold(name: str) -> str:
-    """A name or label without the differences that people do not mean: case, spaces and underscores."""
-    return re.sub(r"[\s_]+", " ", name).strip().casefold()
 
 
 @dataclass
@@ -34,7 +29,9 @@ class Table:
     batches: Iterator[pl.DataFrame]
     """Columns by position, as in `header`."""
     separator: str | None = None
-    """None where numbers are stored as numbers, and so have a decimal point."""
+    """Empty for a workbook, and None for Parquet."""
+    categories: tuple[str, ...] = ()
+    """Columns that the file itself declares to be categories."""
 
     def has(self, column: str) -> bool:
         return fold(column) in map(fold, self.header)
@@ -59,7 +56,7 @@ class Table:
 
 
 def _tidy(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    text = cell.cast(pl.String).str.strip_chars()
+    text = (cell.dt.total_days() if dtype == pl.Duration else cell).cast(pl.String).str.strip_chars()
     if dtype.is_float():
         # A frame with a gap holds its whole numbers, such as 200312, as floats.
         text = text.str.strip_suffix(".0")
@@ -70,7 +67,9 @@ def _is_filler(batch: pl.DataFrame, header: list[str]) -> pl.Series:
     """Empty rows, repeated headers and rows of totals."""
     texts = [pl.nth(at).cast(pl.String).fill_null("").str.strip_chars() for at in range(batch.width)]
     suspects = batch.select((texts[0] == "") | (texts[0] == header[0])).to_series()
-    filler = batch.select(texts[0].str.contains(r"(?i)^(grand |sub)?totals?:?$")).to_series()
+    filler = batch.select(
+        texts[0].str.contains(r"(?i)^((\d{4}|grand|sub) ?)?(totals?|average)( \d{4})?:?$")
+    ).to_series()
     if suspects.any():
         empty = pl.all_horizontal(text == "" for text in texts)
         repeated = pl.all_horizontal(text == name for text, name in zip(texts, header, strict=True))
@@ -107,7 +106,12 @@ def _open_parquet(member: Member) -> Table:
     def batches() -> Iterator[pl.DataFrame]:
         yield from frame.select(pl.selectors.by_name(names)).collect_batches(chunk_size=200_000)
 
-    return Table(member.name, names, batches())
+    return Table(
+        member.name,
+        names,
+        batches(),
+        categories=tuple(frame.select(pl.selectors.categorical() | pl.selectors.enum()).collect_schema()),
+    )
 
 
 def _open_workbook(member: Member, sheet: str | None) -> Table:
@@ -127,8 +131,14 @@ def _open_workbook(member: Member, sheet: str | None) -> Table:
     except fastexcel.FastExcelError as error:
         raise StudyError(f"{member.name}: not a readable workbook ({error}). Save it again.") from None
     filled = {name: cells for name, cells in sheets.items() if cells.width > 1 and cells.height > 1}
+    largest = max((cells.width * cells.height for cells in filled.values()), default=0)
+    # A sheet of notes beside the loans is no rival table.
+    filled = {name: cells for name, cells in filled.items() if 20 * cells.width * cells.height > largest}
     if len(filled) > 1:
-        raise StudyError(f"{member.name} has several tables. Set data.sheet to one of: {', '.join(filled)}.")
+        raise StudyError(
+            f"{member.name} has several tables. Set data.sheet (for init, --sheet) to one of: "
+            f"{', '.join(filled)}."
+        )
     cells = next(iter(filled.values()), pl.DataFrame())
     rows = [[cell or "" for cell in row] for row in cells.head(_HEAD_ROWS).rows()]
     at = _header_row(rows, member.name)

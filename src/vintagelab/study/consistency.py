@@ -7,7 +7,7 @@ from vintagelab.study.data import OwnData, PanelData, SimulatedData, TableData
 from vintagelab.study.model import ModelSpec
 from vintagelab.study.schema import Study
 
-_KEYS_OF_KIND = {"column": {"column", "higher_is"}, "ensemble": {"members", "rule"}}
+_KEYS_OF_KIND = {"column": {"column", "higher_is", "percent", "order"}, "ensemble": {"members", "rule"}}
 
 
 def faults(study: Study) -> Iterator[str]:
@@ -39,6 +39,11 @@ def _design_faults(study: Study) -> Iterator[str]:
     for name in (study.benchmark, study.curve_benchmark):
         if name not in study.models:
             yield f"benchmark: '{name}' is not in [models]. {suggest(name, study.models)}"
+    if study.costs and study.outcome.event != "default":
+        yield (
+            f"[costs] prices each event as a credit loss, which a {study.outcome.event} is not. Use "
+            "[classification]."
+        )
     if study.refitting and 0 in study.refitting.every:
         yield "refitting.every: remove 0. Never refitting is always tested."
     if study.calibration and study.calibration.red > study.calibration.amber:
@@ -85,6 +90,8 @@ def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:
         yield f"'{key}' does not apply to kind '{spec.kind}'. Remove it, or set kind."
     if spec.kind == "column" and not spec.column:
         yield 'name the column that holds the score, as in column = "pd".'
+    if sum(map(bool, (spec.higher_is, spec.percent, spec.order))) > 1:
+        yield "give only one of higher_is, percent and order."
     if spec.kind == "ensemble" and len(set(spec.members)) < 2:
         yield "an ensemble needs two or more members."
     for member in spec.members:

@@ -60,6 +60,8 @@ class OwnData(Section):
     """The columns that models may use. Required, because other columns often hold the future."""
     categories: Names = ()
     """Columns of codes that look like numbers but are categories."""
+    missing: Names = ()
+    """Further words or codes that mean a missing feature or score, as in ["No hit", 9999]."""
     observed_until: Month | None = None
     """The last month that the data covers, as in "2014-01". Loans whose window runs past it have no label."""
     date_format: str | None = None
@@ -166,6 +168,10 @@ class Outcome(Section):
     @property
     def horizon(self) -> int:
         return self.horizon_months or 24
+
+    @property
+    def default_status(self) -> int:
+        return self.days_past_due // 30
 
     @property
     def observed_in_life(self) -> bool:

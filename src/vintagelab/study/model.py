@@ -64,6 +64,10 @@ class ModelSpec(Section):
     """Kind `column`: the column that holds an existing score."""
     higher_is: Literal["riskier", "safer"] | None = None
     """Kind `column`: the score's direction. Without it, the column must hold probabilities of the event."""
+    percent: bool = False
+    """Kind `column`: the probabilities are in per cent with no sign, so that 2.5 means 0.025."""
+    order: Names = ()
+    """Kind `column`: the score is a rating. List its grades from the safest to the riskiest."""
     members: Names = ()
     """Kind `ensemble`: the names of other models in the study."""
     rule: Literal["mean", "majority", "any", "all"] = "mean"
@@ -79,4 +83,4 @@ class ModelSpec(Section):
 
     @property
     def is_probability(self) -> bool:
-        return not self.is_vote and self.higher_is is None
+        return not self.is_vote and self.higher_is is None and not self.order

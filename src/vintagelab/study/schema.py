@@ -15,7 +15,8 @@ class WalkForward(Section):
     """Fit on each vintage, and forecast later periods."""
 
     train: Years | None = None
-    """First and last vintage year. By default, every year that has a later one to forecast."""
+    """First and last vintage year. By default, every year that has a later one to forecast.
+    For existing scores alone, with no `gaps`: the reference years, by default the first."""
     gaps: Counts | None = None
     """Whole years skipped between training and test. By default, the shortest lawful gap and the next two."""
     last_test_year: Year | None = None
@@ -83,8 +84,9 @@ class Costs(Section):
 class Calibration(Section):
     """Predicted against observed rates, with ECB-style tests and traffic lights."""
 
-    grades: Annotated[int, Field(ge=2, le=50)] | tuple[Share, ...] = 7
-    """How many grades to cut from training scores at equal counts, or the probabilities between grades."""
+    grades: Annotated[int, Field(ge=2, le=50)] | tuple[Share, ...] | str = 7
+    """How many grades to cut from training scores at equal counts; or the probabilities between grades;
+    or the column that holds your own grades."""
     amber: Share = 0.05
     """A test is amber below this p-value."""
     red: Share = 0.01
@@ -180,4 +182,7 @@ class Study(Section):
     def other_columns(self) -> list[str]:
         """Columns that the study reads besides its features."""
         segments = self.segments.by if self.segments else ()
-        return list(dict.fromkeys([*self.score_columns, *self.exposure_columns, *segments]))
+        grades = (
+            [self.calibration.grades] if self.calibration and isinstance(self.calibration.grades, str) else []
+        )
+        return list(dict.fromkeys([*self.score_columns, *self.exposure_columns, *segments, *grades]))

@@ -10,15 +10,15 @@ from typing import Any
 
 import polars as pl
 
-from vintagelab.analysis.auc import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.cohorts.table import YES
 from vintagelab.designs.census import Census
-from vintagelab.designs.plan import Selection
+from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL, Selection
 from vintagelab.designs.walk_forward import as_of, shortest_gap
 from vintagelab.engine.agency_jobs import survey
 from vintagelab.engine.reading import read_cohort
 from vintagelab.engine.runner import Runner
 from vintagelab.errors import StudyError
+from vintagelab.names import fold
 from vintagelab.sources.columns import as_labels, read_whole
 from vintagelab.sources.files import find_files
 from vintagelab.sources.layouts import LAYOUTS, STANDARD_FEATURES
@@ -36,6 +36,7 @@ _COMMENTS = {
     "undated": "for events with no date: refuse, exclude or at_start",
     "train": "the longest run of vintages with ten events or more",
     "gaps": "whole years skipped between training and test",
+    "existing": "add `lasso_logistic = {}` below for a challenger",
     "column": "check this line",
 }
 Sections = dict[str, dict[str, Any]]
@@ -74,6 +75,27 @@ def _guesses(tables: list[Table], settings: TableData) -> Guesses:
     return Guesses(*read_whole(tables, dict.fromkeys(names, "DATA"), settings, most_rows=_ROWS_TO_GUESS_FROM))
 
 
+def _pattern(place: str, tables: list[Table], kinds: int) -> str:
+    """A glob for one kind of table in a folder of several kinds."""
+    stem = os.path.commonprefix([table.name for table in tables])  # noqa: RUF071 (these are names, not paths)
+    return place if kinds == 1 else f"{place}/{stem}*"
+
+
+def _panel_draft(
+    guess: Guesses, data: dict[str, Any], loan_table: tuple[str, Guesses] | None = None
+) -> Sections:
+    sections = guess.panel_sections()
+    columns = sections["data.columns"]
+    features = guess.features(
+        {name for key, name in columns.items() if key not in ("balance", "rate")}, None, None
+    )
+    if loan_table:
+        data["loans"], loans = loan_table
+        columns |= loans.starting_dates()
+        features = loans.features(set(columns.values()), None, None)
+    return {"data": data | {"features": features}} | sections | {"outcome": {"event": "default"}}
+
+
 def _guess_table(paths: list[Path], place: str, reading: dict[str, str]) -> Sections:
     settings = parse_study(
         {
@@ -85,25 +107,19 @@ def _guess_table(paths: list[Path], place: str, reading: dict[str, str]) -> Sect
         "init",
     ).data
     assert isinstance(settings, TableData)
-    tables = list(open_tables(paths, settings))
-    if len({frozenset(map(str.lower, table.header)) for table in tables}) > 1:
+    alike: dict[frozenset[str], list[Table]] = {}
+    for table in open_tables(paths, settings):
+        alike.setdefault(frozenset(map(fold, table.header)), []).append(table)
+    guesses = {
+        _pattern(place, tables, len(alike)): _guesses(tables, settings) for tables in list(alike.values())[:2]
+    }
+    (place, guess), *others = sorted(guesses.items(), key=lambda entry: not entry[1].is_panel)
+    if len(alike) > 1 + guess.is_panel:
         raise StudyError(
-            f"{place} holds tables with different columns. Name one file, or a glob of like files."
+            "The folder holds tables with different columns. Name one file, or a glob of like files."
         )
-    guess = _guesses(tables, settings)
     if guess.is_panel:
-        mapped = guess.panel_sections()
-        features = guess.features(
-            set(mapped["data.columns"].values())
-            - {mapped["data.columns"].get(key) for key in ("balance", "rate")},
-            None,
-            None,
-        )
-        return (
-            {"data": {"format": "panel", "path": place, **reading, "features": features}}
-            | mapped
-            | {"outcome": {"event": "default"}}
-        )
+        return _panel_draft(guess, {"format": "panel", "path": place, **reading}, *others)
 
     column, positive = guess.outcome() or ("", None)
     date = guess.origination()
@@ -132,7 +148,9 @@ def _guess_table(paths: list[Path], place: str, reading: dict[str, str]) -> Sect
             f"{place}: no column looks usable as a feature or a score. Write the study file by hand."
         )
     return sections | {
-        "models": ({"existing": {"kind": "column", "column": score}} if score else {})
+        "models": (
+            {"existing": {"kind": "column", "column": score} | guess.score_scale(score)} if score else {}
+        )
         | {model: {} for model in fitted}
     }
 
@@ -143,6 +161,12 @@ def _choose_design(sections: Sections, folder: Path, runner: Runner) -> Sections
     extras: Sections = {"calibration": {}} if "existing" in sections["models"] else {}
     if data["format"] == "table" and "date" not in data:
         return {"holdout": {}} | extras
+    if extras:  # a validator's file: the score comes first, and needs no gap
+        alone = {
+            "models": {"existing": sections["models"]["existing"]},
+            "outcome": outcome | {"horizon_months": 12},
+        }
+        return alone | {"walk_forward": {"period": "year"}, "drift": {}} | extras
     document = {
         "data": data
         | {"features": [name for name, reason in data["features"].items() if not reason]}
@@ -169,9 +193,9 @@ def _choose_design(sections: Sections, folder: Path, runner: Runner) -> Sections
             if designs[-1][0] >= 3:  # four fits, which the dependence-aware test needs
                 break
     if not designs:
-        return {"outcome": outcome | {"horizon_months": horizons[-1]}, "holdout": {}} | extras
+        return {"outcome": outcome | {"horizon_months": horizons[-1]}, "holdout": {}}
     _, horizon, design = max(designs, key=lambda found: found[0])
-    return {"outcome": outcome | {"horizon_months": horizon}, "walk_forward": design} | extras
+    return {"outcome": outcome | {"horizon_months": horizon}, "walk_forward": design}
 
 
 def _walk_forward(census: Census, events: dict[int, int], gap: int, date_span: int) -> dict[str, Any] | None:

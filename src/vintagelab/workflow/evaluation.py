@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from vintagelab import months
-from vintagelab.analysis import decisions, ensembles
 from vintagelab.analysis.attribution import Attribution
 from vintagelab.analysis.auc import auc
 from vintagelab.analysis.calibration import compute_calibration
+from vintagelab.analysis.classification import compute_classification
+from vintagelab.analysis.costs import Pricing
 from vintagelab.analysis.discrimination import compute_auc, compute_variances
 from vintagelab.analysis.scored import Scored, table
 from vintagelab.analysis.segments import tally_segments
@@ -20,11 +20,12 @@ from vintagelab.analysis.stability import Stability
 from vintagelab.cohorts.rows import columns_of, outcome_as_of
 from vintagelab.designs.sampling import number_groups
 from vintagelab.designs.walk_forward import as_of
-from vintagelab.engine.model_jobs import load_scores, one_thread
+from vintagelab.engine.model_jobs import one_thread
 from vintagelab.engine.store import Store
 from vintagelab.models.populations import chance_of_later
 from vintagelab.study.schema import Study
 from vintagelab.workflow.execution import Cell
+from vintagelab.workflow.scores import CellScores
 from vintagelab.workflow.tables import Tables, labelled_with, save_tables, stack
 
 _CURVE_DRAWS = 400
@@ -44,98 +45,21 @@ def evaluate(folder: Path, study: Study, store: Store, cell: Cell) -> dict[str, 
     return {"has_predictions": has_predictions}
 
 
-class _Evaluation:
-    def __init__(self, study: Study, store: Store, cell: Cell) -> None:
-        self.study, self.store, self.cell = study, store, cell
-        self.probabilities = [name for name, spec in study.models.items() if spec.is_probability]
-        self.votes = {
-            name: ensembles.vote_threshold(spec) for name, spec in study.models.items() if spec.is_vote
-        }
-        name = (
-            pl.lit(cell.test.period)
-            if cell.test.period
-            else months.period_name(pl.col("month"), study.period)
-        )
-        rows = store.load(cell.test.rows).with_columns(period=name)
-        scores, fold_scores = (
-            self._completed(
-                rows,
-                {
-                    model: load_scores(path)
-                    for (model, role), path in cell.test_scores.items()
-                    if role == wanted
-                },
-            )
-            for wanted in ("main", "folds")
-        )
-        self.test = Scored(rows, scores, fold_scores)
-
-    @cached_property
-    def _training_rows(self) -> pl.DataFrame:
-        return self.store.load(self.cell.split.training)
-
-    @cached_property
-    def _members(self) -> Scored:
-        """The training rows, with the out-of-fold scores of all but the ensembles."""
-        own = {model: load_scores(path) for model, path in self.cell.out_of_fold.items()}
-        return Scored(self._training_rows, {}, own | self._existing_scores(self._training_rows))
-
-    @cached_property
-    def training(self) -> Scored:
-        return Scored(
-            self._training_rows, {}, self._completed(self._training_rows, self._members.fold_scores)
-        )
-
-    def _existing_scores(self, rows: pl.DataFrame) -> dict[str, np.ndarray]:
-        scores = {}
-        for name, spec in self.study.models.items():
-            if spec.column:
-                column = rows["x"].struct.field(spec.column)
-                if column.null_count():
-                    known = self._training_rows["x"].struct.field(spec.column)
-                    column = column.fill_null((known if known.count() else column).median() or 0.0)
-                scores[name] = column.to_numpy() * (-1 if spec.higher_is == "safer" else 1)
-        return scores
-
-    def _completed(self, rows: pl.DataFrame, fitted: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """The fitted models' scores, with the existing scores and the ensembles, in the study's order."""
-        scores = fitted | self._existing_scores(rows)
-        for name, spec in self.study.models.items():
-            if (
-                spec.members
-                and (combined := ensembles.combine(spec, scores, self._vote_limits if spec.is_vote else {}))
-                is not None
-            ):
-                scores[name] = combined
-        return {name: scores[name] for name in self.study.models if name in scores}
-
-    @cached_property
-    def _vote_limits(self) -> dict[str, float]:
-        if self.study.costs:
-            pricing = decisions.Pricing(self.study.costs, self._members)
-            return {model: pricing.threshold(model) for model in self._members.fold_scores}
-        return self._class_thresholds(self._members)
-
-    def _class_thresholds(self, training: Scored) -> dict[str, float]:
-        aim = self.study.classification.maximise if self.study.classification else "f1"
-        scores = training.fold_scores if training.smaller_class else {}
-        return {
-            model: decisions.best_class_threshold(training.outcome, score, aim)
-            for model, score in scores.items()
-        }
-
+class _Evaluation(CellScores):
     def tables(self) -> Iterator[Tables]:
         study, split, test = self.study, self.cell.split, self.cell.test
+        if not len(self.test.rows):
+            return
         if split.design == "learning_curve":
             aucs = self._auc(self.test, _CURVE_DRAWS)
-            events = int(self._training_rows["outcome"].sum())
+            events = int(self.training.rows["outcome"].sum())
             yield {
                 "curve_auc": labelled_with(
                     aucs, size=split.size, train=split.train, period=test.period, training_events=events
                 )
             }
             return
-        pricing = decisions.Pricing(study.costs, self.training) if study.costs else None
+        pricing = Pricing(study.costs, self.training) if study.costs else None
         if split.design == "refitting":
             yield from self._policy_tables(pricing)
             return
@@ -166,28 +90,25 @@ class _Evaluation:
         scores = scored.scores if len(scored.rows) and scored.smaller_class else {}
         return table({"model": model, "auc": auc(scored.outcome, score)} for model, score in scores.items())
 
-    def _period_tables(self, period: Scored, pricing: decisions.Pricing | None) -> Tables:
+    def _period_tables(self, period: Scored, pricing: Pricing | None) -> Tables:
         study, scored = self.study, period.labelled
         found: Tables = {}
         design = study.walk_forward or study.holdout
         assert design
-        if study.drift and len(self._training_rows):
+        is_reference = self.cell.test.rows.years[0] in self.cell.split.training.years
+        if study.drift and len(self.training.rows) and not is_reference:
             found |= self._drift_tables(period)
         if not len(scored.rows):
             return found
         found["auc"] = self._auc(scored, design.bootstraps).drop("draws")
         found["variances"] = labelled_with(compute_variances(scored), events=scored.smaller_class)
         if study.classification:
-            found["classification"] = decisions.compute_classification(scored, self._thresholds)
+            found["classification"] = compute_classification(scored, self.thresholds)
         if pricing:
             found |= pricing.compute(scored, self.votes)
         if study.calibration:
             found |= compute_calibration(scored, self.training, self.probabilities, study.calibration)
         return found
-
-    @cached_property
-    def _thresholds(self) -> dict[str, float]:
-        return self._class_thresholds(self.training) | self.votes
 
     @cached_property
     def _drift(self) -> tuple[Stability, Attribution]:
@@ -204,9 +125,9 @@ class _Evaluation:
             period.labelled if is_mature else period,
             self.store.features or tuple(dict.fromkeys(self.study.score_columns)),
         )
-        loans = number_groups(pl.concat([self._training_rows["loan_id"], scored.rows["loan_id"]]))
+        loans = number_groups(pl.concat([self.training.rows["loan_id"], scored.rows["loan_id"]]))
         chances = chance_of_later(
-            columns_of(self._training_rows, names), columns_of(scored.rows, names), loans, self.study.seed
+            columns_of(self.training.rows, names), columns_of(scored.rows, names), loans, self.study.seed
         )
         return {
             "drift": stability.compute(period),
@@ -232,28 +153,18 @@ class _Evaluation:
                     "auc": auc(outcome, score) if outcome.min() < outcome.max() else np.nan,
                     "largest_sum": (score + scored.scores[model]).max(),
                 }
-                for model, score in self._competing_scores.items()
+                for model, score in self.competing_scores.items()
             )
         found = {
             name: labelled_with(rows, train=split.train, gap=self.cell.test.gap)
             for name, rows in found.items()
         }
-        if self.cell.out_of_fold and self.cell.test == next(test for test in split.tests if test.is_main):
-            inner = self._plain_auc(Scored(self._training_rows, self.training.fold_scores))
+        if self.cell.out_of_fold:  # the same in each of a split's cells; the summary keeps one
+            inner = self._plain_auc(Scored(self.training.rows, self.training.fold_scores))
             found["cross_validation"] = labelled_with(inner, train=split.train)
         return found
 
-    @cached_property
-    def _competing_scores(self) -> dict[str, np.ndarray]:
-        """P(other exit) = P(no event) x P(other exit | no event), which cannot take the sum past 1."""
-        labelled, scores = self.test.rows["outcome"].is_not_null().to_numpy(), self.test.labelled.scores
-        return {
-            model: (1 - scores[model]) * load_scores(path)[labelled]
-            for (model, role), path in self.cell.test_scores.items()
-            if role == "competing" and model in scores
-        }
-
-    def _policy_tables(self, pricing: decisions.Pricing | None) -> Iterator[Tables]:
+    def _policy_tables(self, pricing: Pricing | None) -> Iterator[Tables]:
         split, year = self.cell.split, self.cell.test.rows.years[0]
         labels: dict[str, Any] = {"window": split.window, "train": split.train, "year": year}
         for period, scored in self._periods():
@@ -267,24 +178,3 @@ class _Evaluation:
         known = self.test.where((self.test.rows["known"] <= month).fill_null(False).to_numpy())
         as_then = Scored(known.rows.with_columns(outcome_as_of(month)), known.scores)
         yield {"policy_known": labelled_with(self._plain_auc(as_then), **labels)}
-
-    def predictions(self) -> pl.DataFrame:
-        split, scored = self.cell.split, self.test.labelled
-        rows = scored.rows.select("loan_id", "period", "outcome")
-        if self.study.outcome.observed_in_life:
-            rows = rows.with_columns(
-                month=scored.rows.select(months.period_name(pl.col("month"), "month")).to_series()
-            )
-        parts = []
-        for model, score in scored.scores.items():
-            part = rows.with_columns(
-                score=score, scale=pl.lit("probability" if model in self.probabilities else "ordering")
-            )
-            if self.study.outcome.competing:
-                part = part.with_columns(
-                    competing_outcome=scored.rows["competing"],
-                    competing_score=pl.lit(self._competing_scores.get(model)).cast(pl.Float64),
-                )
-            sizes = {"size": split.size} if split.size else {}
-            parts.append(labelled_with(part, train=split.train, gap=self.cell.test.gap, **sizes, model=model))
-        return pl.concat(parts).select("loan_id", pl.exclude("loan_id"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vintagelab.designs.plan import Split, Test
+from vintagelab.designs.refitting import plan_schedules
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.keys import key_of
 from vintagelab.engine.model_jobs import Role, fit_job, score_job
@@ -70,6 +71,8 @@ def execute(plan: Plan, runner: Runner) -> Execution:
                 except StudyError as error:
                     raise StudyError(f"{plan.setup.name}: {error}") from None
 
+    if any(recipe.is_pickled_by_value for recipe in recipes.values()):
+        runner.keep_jobs_apart()
     fit_jobs = {
         (split, model, role): fit_job(store, split.training, recipe, role)
         for split in plan.splits
@@ -105,11 +108,12 @@ def execute(plan: Plan, runner: Runner) -> Execution:
         if role == "main" and isinstance(fit, Entry)
     ]
     folders, notes = [evaluated[pair].folder for pair in pairs], plan.notes + failures
+    schedules = plan_schedules(study, plan.cohort.census) if study.refitting else {}
     key = key_of(
         "summary", study, [folder.name for folder in folders], [fit.key for *_, fit in described], notes
     )
     summary = runner.run_one(
-        "Summarising", Job("tables", key, _summarise, (study, folders, described, notes))
+        "Summarising", Job("tables", key, _summarise, (study, folders, described, notes, schedules))
     )
     predictions = {
         _prediction_path(study, split, test): entry.folder / "loans" / "predictions.parquet"
@@ -123,7 +127,7 @@ def _evaluation_job(plan: Plan, cell: Cell) -> Job:
     study, store, split = plan.setup.study, plan.cohort.store, cell.split
     design = study.walk_forward or study.holdout
     key = key_of(
-        study.model_dump(include=_ANALYSIS_SETTINGS),
+        [getattr(study, name) for name in sorted(_ANALYSIS_SETTINGS)],
         (
             study.design,
             study.period,
@@ -164,18 +168,20 @@ def _prediction_path(study: Study, split: Split, test: Test) -> str:
 
 def _failure_notes(results: dict[Any, Entry | Failure]) -> Iterator[Note]:
     """One warning for each cause, naming the models and the training sets."""
-    causes: dict[tuple[str, str], dict[str, list[str]]] = {}
+    causes: dict[tuple[str, str, str], dict[str, None]] = {}
     for (split, *_, model, role), result in results.items():
         if isinstance(result, Failure) and (
             role == "main" or not isinstance(results[split, model, "main"], Failure)
         ):
-            causes.setdefault((role, result.reason), {}).setdefault(model, []).append(split.name)
-    for (role, reason), by_model in causes.items():
-        places = list(dict.fromkeys(name for names in by_model.values() for name in names))
+            causes.setdefault((role, result.reason, model), {})[split.name] = None
+    alike: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
+    for (role, reason, model), names in causes.items():
+        alike.setdefault((role, reason, tuple(names)), []).append(model)
+    for (role, reason, places), models in alike.items():
         where = "; ".join(places[:6]) + (f" and {len(places) - 6} more" if len(places) > 6 else "")
         lost = {
             "main": "No result",
             "folds": "No cross-validation",
             "competing": "No model of the competing exit",
         }[role]
-        yield warning("failed", f"{lost} for {', '.join(by_model)} on {where}: {reason}.")
+        yield warning("failed", f"{lost} for {', '.join(models)} on {where}: {reason}.")

@@ -6,15 +6,16 @@ from typing import Any
 
 import polars as pl
 
-from vintagelab.cohorts.rows import IMMATURE, columns_of
+from vintagelab.cohorts.rows import IMMATURE, YEAR, columns_of
 from vintagelab.designs.census import Census
-from vintagelab.designs.plan import Selection, Split
+from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL, Selection, Split
 from vintagelab.designs.sampling import features_identify_rows
 from vintagelab.engine.keys import key_of
 from vintagelab.engine.reading import Cohort
 from vintagelab.engine.runner import Job
 from vintagelab.engine.store import Store
 from vintagelab.errors import StudyError
+from vintagelab.models.existing import existing_score
 from vintagelab.months import period_name
 from vintagelab.sources.notes import Note, warning
 from vintagelab.sources.request import BEHAVIOUR_FEATURES
@@ -24,7 +25,6 @@ from vintagelab.workflow.tables import save_tables
 
 SAMPLE_ROWS = 100_000
 _REPEATED_SHARE = 0.005
-_FEW_EVENTS = 10
 _TOO_FEW_TEST_EVENTS = 30
 
 
@@ -72,21 +72,17 @@ def _check_existing_scores(study: Study, paths: tuple[Path, ...]) -> Iterator[No
     for name, spec in study.models.items():
         if spec.column:
             rows = pl.scan_parquet(list(paths), glob=False).filter(pl.col("outcome").is_not_null())
-            scores = rows.select(pl.col("x").struct.field(spec.column)).collect().to_series()
+            scores = existing_score(
+                name, spec, rows.select(pl.col("x").struct.field(spec.column)).collect().to_series()
+            )
             if not scores.count():
                 raise StudyError(f"models.{name}: '{spec.column}' is empty for every labelled loan.")
-            if spec.is_probability and not scores.is_between(0, 1).all():
-                raise StudyError(
-                    f"models.{name}: '{spec.column}' runs from {scores.min()!s} to {scores.max()!s}, so it "
-                    "is no probability. "
-                    'Set higher_is to "riskier" or "safer"; or, if it holds percentages, write them as '
-                    "1.5% or 0.015."
-                )
             if missing := scores.null_count():
-                yield warning(
-                    "missing scores",
-                    f"{missing:,} loans have no '{spec.column}'. They get its median in the training rows.",
+                text = (
+                    f"{missing:,} loans ({missing / len(scores):.1%}) have no '{spec.column}'. They are "
+                    "left out of every model's test, so that all are judged on the same loans."
                 )
+                yield warning("missing scores", text)
 
 
 def _leaks(study: Study, store: Store, sample: pl.DataFrame) -> Iterator[Note]:
@@ -128,10 +124,10 @@ def _repeats(store: Store, sample: pl.DataFrame, splits: list[Split]) -> Iterato
     for training, test in dict.fromkeys(
         (split.training.years, test.rows) for split in splits for test in split.tests if test.is_main
     ):
-        if len(later := fingerprints(test)):
+        if test.years[0] not in training and len(later := fingerprints(test)):
             repeated = later.join(fingerprints(Selection(training)), on="fingerprint", how="semi")
             shares[training[-1], test.years[0]] = len(repeated) / len(later)
-    (vintage, year), share = max(shares.items(), key=lambda entry: entry[1])
+    (vintage, year), share = max(shares.items(), key=lambda entry: entry[1], default=((0, 0), 0))
     if share >= _REPEATED_SHARE:
         text = (
             f"Rows are repeated between training and test: {share:.1%} of {year}'s rows have exactly the "
@@ -147,29 +143,31 @@ def _few_events(study: Study, census: Census, splits: list[Split]) -> Iterator[N
         for test in split.tests
         if test.is_main
     )
-    if (events := sum(census.tally(rows)[1] for rows in tested)) < _TOO_FEW_TEST_EVENTS:
+    loans, events = (sum(census.tally(rows)[at] for rows in tested) for at in (0, 1))
+    if min(events, loans - events) < _TOO_FEW_TEST_EVENTS:
+        fewer = "events" if 2 * events <= loans else "non-events"
         yield warning(
             "few events",
-            f"The test loans hold {events} events, which is too few events to conclude anything.",
+            f"The test loans hold {min(events, loans - events)} {fewer}, which is too few {fewer} to "
+            "conclude anything.",
         )
     if study.walk_forward and any(spec.is_fitted for spec in study.models.values()):
         thin = [
             f"{split.train} ({events})"
             for split in splits
-            if (events := census.tally(split.training)[1]) < _FEW_EVENTS
+            if (events := census.tally(split.training)[1]) < MIN_EVENTS_FOR_INTERVAL
         ]
         if thin:
             yield warning(
                 "few events",
-                f"These vintages have under {_FEW_EVENTS} events to learn from, so their fits are mostly "
+                f"These vintages have under {MIN_EVENTS_FOR_INTERVAL} events to learn from, so their fits "
+                "are mostly "
                 f"noise: {', '.join(thin)}.",
             )
 
 
 def _partly_mature(study: Study, census: Census, years: set[int]) -> Iterator[Note]:
-    rows = census.counts.filter((pl.col("month") // 12).is_in(years)).group_by(
-        period=period_name(pl.col("month"), study.period)
-    )
+    rows = census.counts.filter(YEAR.is_in(years)).group_by(period=period_name(pl.col("month"), study.period))
     mixed = rows.agg(pl.col("outcome").count(), is_open=(pl.col("excluded") == IMMATURE).any()).filter(
         "is_open", pl.col("outcome") > 0
     )
@@ -186,11 +184,32 @@ def _many_excluded(census: Census) -> Iterator[Note]:
         | (pl.col("excluded") == IMMATURE)
         | pl.col("excluded").str.starts_with("never")
     )
-    lost, total = census.counts.filter(~expected), census.counts["rows"].sum()
-    if (share := lost["rows"].sum() / total) > 0.05:  # type: ignore[operator]
-        reason = lost.group_by("excluded").agg(pl.sum("rows")).sort("rows", "excluded")["excluded"][-1]
+    lost = census.counts.filter(~expected)
+    everyone, thinned = census.by_year(pl.lit(True)), Census(lost).by_year(pl.lit(True))
+    # Judged year by year, since one missing or cut-off file empties one vintage.
+    years = [
+        year
+        for year, rows in thinned.items()
+        if rows > 0.05 * (everyone[year] if year else sum(everyone.values()))
+    ]
+    if years:
+        reason = (
+            lost.filter(YEAR.is_in(years))
+            .group_by("excluded")
+            .agg(pl.sum("rows"))
+            .sort("rows", "excluded")["excluded"][-1]
+        )
+        where = ", ".join(
+            f"{thinned[year] / everyone[year]:.0%} of {year}'s" if year else f"{thinned[year]:,} undated"
+            for year in years[:8]
+        )
+        cause = {"no monthly history": "performance", "no origination record": "origination"}.get(reason)
+        mend = (
+            f"Check that the {cause} files are all there, and whole."
+            if cause
+            else "The rest may not be typical."
+        )
         yield warning(
             "many excluded",
-            f"{share:.0%} of the rows read have no label, most often for this reason: {reason}. The rest "
-            "may not be typical.",
+            f"Many rows have no label ({where}), most often for this reason: {reason}. {mend}",
         )

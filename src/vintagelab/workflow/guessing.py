@@ -9,7 +9,8 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.analysis.leaks import leak_reason
-from vintagelab.cohorts.table import NO, REPAID, YES
+from vintagelab.cohorts.table import NO, YES
+from vintagelab.cohorts.table_warnings import REPAID
 from vintagelab.errors import StudyError
 from vintagelab.sources import dates
 from vintagelab.sources.columns import ColumnReader, as_labels
@@ -65,6 +66,13 @@ class Guesses:
             self.id and self.month and self.arrears and 3 * self.cells[self.id].n_unique() < len(self.cells)
         )
 
+    def starting_dates(self) -> dict[str, str]:
+        found = {
+            "originated": _named(self.dates, r"orig|issue|open|start"),
+            "first_payment": _named(self.dates, r"first"),
+        }
+        return {key: name for key, name in found.items() if name}
+
     def panel_sections(self) -> dict[str, dict[str, Any]]:
         others = [name for name in self.cells.columns if name not in (*self.dates, self.id, self.arrears)]
         exit_column = _named(others, r"exit|zero balance|clos|terminat")
@@ -75,8 +83,7 @@ class Guesses:
             "exit": exit_column,
             "balance": _named(others, r"current.*(balance|upb)", r"^balance$"),
             "rate": _named(others, r"current.*rate", r"\brate$"),
-            "originated": _named(self.dates, r"orig|issue|open|start"),
-            "first_payment": _named(self.dates, r"first"),
+            **self.starting_dates(),
         }
         exits: dict[str, list[str]] = {}
         for label in as_labels(self.cells[exit_column]).drop_nulls().unique().sort() if exit_column else ():
@@ -169,9 +176,12 @@ class Guesses:
         with suppress(StudyError):
             if (name := _named(self.cells.columns, _SCORES)) and self.reader.numbers(
                 self.cells[name]
-            ).is_between(0, 1).all():
+            ).is_between(0, 100).all():
                 return name
         return None
+
+    def score_scale(self, name: str) -> dict[str, bool]:
+        return {"percent": True} if (self.reader.numbers(self.cells[name]) > 1).any() else {}
 
     def last_month(self, *names: str) -> str:
         return months.to_text(

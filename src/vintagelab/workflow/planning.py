@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from vintagelab.designs.holdout import plan_holdout
 from vintagelab.designs.learning_curve import plan_learning_curve
 from vintagelab.designs.plan import Split
-from vintagelab.designs.walk_forward import gaps_of, plan_refitting, plan_walk_forward
+from vintagelab.designs.refitting import plan_refitting
+from vintagelab.designs.walk_forward import gaps_of, only_backtests, plan_walk_forward
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.reading import Cohort, read_cohort
 from vintagelab.engine.runner import Runner
@@ -100,7 +101,7 @@ def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Not
             "model to do worse on later loans."
         )
         notes.append(warning("not out of time", text))
-    if study.walk_forward:
+    if study.walk_forward and not only_backtests(study):
         planned = [split for split in splits if split.design == "walk_forward"]
         first, last = study.walk_forward.train or (planned[0].train, planned[-1].train)
         if skipped := sorted(set(range(first, last + 1)) - {split.train for split in planned}):

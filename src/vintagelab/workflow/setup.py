@@ -13,6 +13,7 @@ import xxhash
 from vintagelab.engine.cache import Cache
 from vintagelab.errors import StudyError
 from vintagelab.models.recipe import Recipe, make_recipe
+from vintagelab.sources.frames import to_polars
 from vintagelab.study.loading import parse_study, read_document
 from vintagelab.study.schema import Study
 
@@ -42,6 +43,8 @@ def set_up(study: StudyLike, data: Any, models: Mapping[str, Any] | None, cache:
         document["data"] = section | {
             key: _as_path(section[key], cache) for key in ("path", "loans") if key in section
         }
+    if not isinstance(models or {}, Mapping):
+        raise StudyError('models: give each estimator a name, as in models={"mine": estimator}.')
     estimators = {}
     if isinstance(listed := document.get("models", {}), Mapping):
         document["models"] = {}
@@ -72,18 +75,7 @@ def _as_path(source: Any, cache: Cache) -> Any:
     """A frame is stored as a file named for its content, so that it is cached and shared like any other."""
     if isinstance(source, os.PathLike):
         return os.fspath(source)
-    if isinstance(source, pl.LazyFrame):
-        source = source.collect()
-    elif hasattr(source, "select_dtypes"):
-        # pandas lets one column mix numbers and text, which Arrow does not.
-        source = (
-            source.reset_index()
-            if any(source.index.names) and not set(source.index.names) & set(source.columns)
-            else source
-        )
-        source = pl.from_pandas(
-            source.astype(dict.fromkeys(source.columns[source.dtypes == "object"], "string"))
-        )
+    source = to_polars(source)
     if not isinstance(source, pl.DataFrame):
         return source
     source.rechunk().write_parquet(content := io.BytesIO(), compression="lz4")

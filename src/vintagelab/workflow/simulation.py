@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
-from vintagelab.sources.simulator.writing import MARKER, vintage_years, write_vintage
+from vintagelab.sources.files import MARKER
+from vintagelab.sources.simulator.writing import vintage_years, write_vintage
 from vintagelab.study.data import Book
 from vintagelab.study.loading import describe_fault
 from vintagelab.workflow import output

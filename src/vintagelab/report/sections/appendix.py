@@ -78,6 +78,13 @@ def _data(context: Context) -> Section:
                 options,
             )
         )
+        columns = {
+            "Period": (str, "period"),
+            unit.title(): (w.count, "loans"),
+            f"{context.event.title()}s": (w.count, "events"),
+            "Rate": (w.percent, "rate"),
+        }
+        blocks.append(Table.of("periods", f"Labelled {unit} by period", periods, columns))
     if context.has("features"):
         columns = {
             "Feature": (str, "feature"),
@@ -119,6 +126,12 @@ def _data(context: Context) -> Section:
 def _windows(context: Context) -> Section:
     windows = context.tables["windows"].filter(design=context.manifest["design"])
     blocks: list[Block] = []
+    if context.only_backtests:
+        text = (
+            "Nothing is fitted, so every year is tested. Grades, PSI and the initial AUC are set against "
+            f"{context.baseline}."
+        )
+        return Section("windows", "Appendix B. The reference", [text], [])
     if context.is_walk_forward:
         spans = []
         for row in windows.iter_rows(named=True):
@@ -165,6 +178,8 @@ def _windows(context: Context) -> Section:
     caption = (
         "A loan is left out of a fit if its window was still open then."
         if windows["as_of"].count()
+        else ""
+        if context.is_walk_forward
         else "The counts expected in each repeat."
     )
     return Section(

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from vintagelab.report import wording as w
-from vintagelab.report.context import Context
+from vintagelab.report.context import ALPHA, Context
 from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _PARTS = {
@@ -19,7 +19,7 @@ _COLOURS = {"whole change": "#3a3a3a", "population": "#44AA99", "relationship": 
 
 
 def _is_clear(part: dict[str, Any]) -> bool:
-    return part["p"] is not None and part["p"] < 0.05
+    return part["p"] is not None and part["p"] < ALPHA
 
 
 def _answer(context: Context, model: str, periods: pl.DataFrame) -> list[str]:
@@ -31,7 +31,7 @@ def _answer(context: Context, model: str, periods: pl.DataFrame) -> list[str]:
         return []
     change = parts["auc_change"]
     said = (
-        f"From its own vintage to the test {context.period}s, {model}'s AUC changed by "
+        f"From {context.baseline} to the test {context.period}s, {model}'s AUC changed by "
         f"{w.signed(change['mean'])} on average{w.interval(change['low'], change['high'])}"
     )
     if change["p"] is not None and not any(map(_is_clear, parts.values())):

@@ -49,24 +49,49 @@ def _answer(context: Context, levels: pl.DataFrame) -> tuple[list[str], list[str
                     else "."
                 )
             )
-    if not said:
-        limit = context.study["calibration"]["alert_ratio"]
-        said["none"] = (
-            f"No model's predicted {context.event} rate was significantly off by a factor of {limit:g} or "
-            f"more in any {context.period}{context.at_gap.replace(',', ' at')}."
-        )
-    else:
-        said[next(iter(said))] = "The level fails: " + said[next(iter(said))]
-    red = levels.filter(light="red")
-    return list(said.values())[:1], [
-        *said.values(),
-        f"The Jeffreys test is red in {len(red):,} of {len(levels):,} cases of one model in one "
-        f"{context.period}.",
+    limit = context.study["calibration"]["alert_ratio"]
+    where = (
+        f"any {context.period}{context.at_gap.replace(',', ' at')}"
+        if context.is_walk_forward
+        else "the first split"
+    )
+    headline = [f"The predicted level is wrong: {sentence}" for sentence in said.values()][:1]
+    if red := _reddest(context, levels, "light", "The Jeffreys test of too low a level"):
+        small = f"{red} No error reaches a factor of {limit:g} in {where}."
+        headline = headline or [small]
+    headline = headline or [
+        f"No model's predicted {context.event} rate was significantly off by a factor of {limit:g} or more "
+        f"in {where}."
     ]
+    return headline, [*headline, *list(said.values())[1:], *([red] if red and said else [])]
+
+
+def _reddest(context: Context, rows: pl.DataFrame, light: str, test: str) -> str | None:
+    """A sentence on the model for which a test is most often red."""
+    counts = rows.group_by("model", maintain_order=True).agg(
+        red=(pl.col(light) == "red").sum(), tested=pl.col(light).count()
+    )
+    model, red, tested = counts.sort("red", descending=True, maintain_order=True).row(0)
+    others = (counts["red"] > 0).sum() - 1
+    also = f", and at times for {w.plural(int(others), 'other model')}" if others > 0 else ""
+    return f"{test} is red for {model} in {red} of {w.plural(tested, context.period)}{also}." if red else None
+
+
+def _grading(grades: int | list[float] | str) -> str:
+    if isinstance(grades, int):
+        return (
+            "These grades are cut from each model's training scores, at equal counts. Set "
+            "calibration.grades to use your own."
+        )
+    return (
+        f"The grades are those in '{grades}'."
+        if isinstance(grades, str)
+        else f"The grades part at {w.listing(map(w.percent, grades), most=50)}."
+    )
 
 
 def section(context: Context) -> Section | None:
-    if not context.has("calibration"):
+    if not (context.has("calibration") and len(context.first_gap("calibration"))):
         return None
     rows = context.first_gap("calibration")
     levels, limits = rows.drop_nulls("predicted"), context.study["calibration"]
@@ -75,6 +100,8 @@ def section(context: Context) -> Section | None:
         if len(levels)
         else ([], ["No model gives probabilities, so only the ordering is tested."])
     )
+    if fallen := _reddest(context, rows, "light_auc", "The test of a fall from the initial AUC"):
+        headline, answer = [" ".join([*headline, fallen])], [*answer, fallen]
     blocks: list[Block] = [*context.notes("orderings")]
     if len(levels):
         observed = levels.unique(["train", "period"], keep="first", maintain_order=True).select(
@@ -119,7 +146,9 @@ def section(context: Context) -> Section | None:
         "reject too often, so read them as early warnings.",
     ]
     if context.has("calibration_pooled"):
-        grades = context.first_gap("calibration_pooled").sort("grade", maintain_order=True)
+        grades = context.first_gap("calibration_pooled").sort(
+            pl.col("grade").cast(pl.Float64, strict=False), "grade", maintain_order=True
+        )
         columns: Columns = {
             "Grade": (str, "grade"),
             "Model": (str, "model"),
@@ -142,7 +171,9 @@ def section(context: Context) -> Section | None:
                     "Observed", x_label="Predicted", x_scale="percent", y_scale="percent", diagonal=True
                 ),
             ),
-            Table.of("calibration_grades", f"Grades{context.at_gap}", grades, columns),
+            Table.of(
+                "calibration_grades", f"Grades{context.at_gap}", grades, columns, _grading(limits["grades"])
+            ),
         ]
     measures = {
         "Predicted": (w.percent, "predicted"),

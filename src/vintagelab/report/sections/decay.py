@@ -3,7 +3,7 @@
 import polars as pl
 
 from vintagelab.report import wording as w
-from vintagelab.report.context import Context
+from vintagelab.report.context import ALPHA, Context
 from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _ALL = "mean of all models"
@@ -21,7 +21,7 @@ def section(context: Context) -> Section | None:
     else:
         judged = (
             "chance could explain it"
-            if row["p_robust"] >= 0.05
+            if row["p_robust"] >= ALPHA
             else f"the {'loss' if row['auc_change'] < 0 else 'gain'} is significant"
         )
     headline = [
@@ -75,7 +75,7 @@ def section(context: Context) -> Section | None:
             f"AUC at each gap less AUC at gap {row['against_gap']}",
             ageing,
             columns,
-            "The p-values are not corrected for the number of rows.",
+            "The p-values are not corrected for the number of rows." if ageing["p_robust"].count() else "",
         )
     )
     return Section("decay", "What does a longer gap cost?", headline, blocks, headline)

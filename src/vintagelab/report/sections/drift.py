@@ -13,22 +13,25 @@ def section(context: Context) -> Section | None:
     if not (context.has("drift") and len(summary := context.first_gap("drift_summary"))):
         return None
     drift, limit = context.first_gap("drift"), context.study["drift"]["psi_limit"]
-    features = summary.filter(pl.col("model").is_null()) if summary["model"].null_count() else summary
-    moved = features.filter(pl.col("periods_moved") > 0).sort(
-        "periods_moved", "median_psi", descending=True, maintain_order=True
-    )
-    if len(moved):
-        names = (f"{name} in {count}" for name, count in moved.select("feature", "periods_moved").rows())
+    every_gap = context.tables["drift_summary"].filter(pl.col("periods_moved") > 0)
+    if len(every_gap):
+        moved = every_gap.filter(pl.col("gap").eq_missing(pl.min("gap"))).sort(
+            "periods_moved", "median_psi", descending=True, maintain_order=True
+        )
+        first, names = moved.row(0, named=True), moved["feature"]
+        at_gap = "" if first["gap"] == context.gap else f"Only from gap {first['gap']} on, the"
         headline = [
-            f"Of {w.plural(moved['periods'][0], context.period)}, the population had moved (PSI above "
-            f"{limit:g}) on {w.listing(names, most=4)}."
+            f"{at_gap or 'The'} population moved (PSI above {limit:g}) on {w.listing(names, most=4)}; "
+            f"on {first['feature']} in {first['periods_moved']} of "
+            f"{w.plural(first['periods'], context.period)}."
         ]
     else:
         headline = [
-            f"No drift was found in the features: no PSI is above {limit:g} by more than chance explains."
+            f"No drift was found in the features or scores: no PSI is above {limit:g} by more than chance "
+            "explains."
         ]
     answer = list(headline)
-    unseen = features.filter(pl.col("max_unseen_share") >= 0.01).sort(
+    unseen = summary.filter(pl.col("max_unseen_share") >= 0.01).sort(
         "max_unseen_share", descending=True, maintain_order=True
     )
     if len(unseen):
@@ -45,7 +48,7 @@ def section(context: Context) -> Section | None:
             "psi",
             "heat_map",
             cells.select(x="period", y="feature", value="psi"),
-            f"Population stability index against the training vintage{context.at_gap}",
+            f"Population stability index against {context.baseline}{context.at_gap}",
             f"Darker cells moved more; the scale stops at {2 * limit:g}. A dark row is a feature that never "
             "holds still, and a dark column is a break in the book.",
             {"ramp": "heat", "legend": "PSI", "limits": (0, 2 * limit)},

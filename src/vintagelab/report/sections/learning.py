@@ -38,16 +38,12 @@ def _answer(context: Context, curve: pl.DataFrame, verdicts: pl.DataFrame) -> li
             f"Ahead of {benchmark} from the smallest size on, and significantly so at the largest: "
             f"{w.listing(ahead['model'])}."
         )
-    never = [
-        f"{w.listing(models)} ({state})"
-        for verdict, state in (
-            ("level", "cannot be told apart at the largest size"),
-            ("behind", "still significantly behind"),
-        )
-        if len(models := verdicts.filter(verdict=verdict)["model"])
-    ]
-    if never:
-        said.append(f"In this range {benchmark} is never clearly overtaken by {'; nor by '.join(never)}.")
+    for verdict, state in (
+        ("level", f"not to be told apart from {benchmark}"),
+        ("behind", f"significantly behind {benchmark}"),
+    ):
+        if len(models := verdicts.filter(verdict=verdict)["model"]):
+            said.append(f"Never overtaking for good, and at the largest size {state}: {w.listing(models)}.")
     flat = [
         f"{model} from {size:,}" for model, size in verdicts.select("model", "flat_from").drop_nulls().rows()
     ]

@@ -18,10 +18,14 @@ def section(context: Context) -> Section | None:
     answer = [
         f"The AUC of {model} ranges from {w.fixed(low['auc'])}{when[0]} to "
         f"{w.fixed(high['auc'])}{when[1]}{context.at_gap.replace(',', ' at')}.",
-        f"One {period}'s AUC has a bootstrap standard deviation of between {w.fixed(min(own['auc_sd']))} "
-        f"and {w.fixed(max(own['auc_sd']))}, "
-        "so swings of about twice that are sampling noise.",
     ]
+    # With a handful of events the bootstrap understates the noise, so those periods are not quoted or drawn.
+    if len(spreads := own.drop_nulls("auc_low")["auc_sd"]):
+        answer.append(
+            f"With ten events or more, one {period}'s AUC has a bootstrap standard deviation of between "
+            f"{w.fixed(min(spreads))} "
+            f"and {w.fixed(max(spreads))}, so swings of about twice that are sampling noise."
+        )
     blocks: list[Block] = [*context.notes("periods")]
     for (gap,), part in aucs.group_by("gap", maintain_order=True):
         if part["auc"].count():
@@ -30,33 +34,38 @@ def section(context: Context) -> Section | None:
                     "auc" if gap == context.gap else f"auc_gap_{gap}",
                     "lines",
                     part.select(x=context.x, y="auc", low="auc_low", high="auc_high", series="model"),
-                    f"AUC by {period}" + (f", gap {gap}" if context.is_walk_forward else ""),
+                    f"AUC by {period}" + ("" if gap is None else f", gap {gap}"),
                     "Higher is better, and 0.5 is chance. Bands are 95% bootstrap intervals; look for a "
                     "line that stays above the others.",
                     context.series("AUC", height=4.0 if gap == context.gap else 3.0),
                 )
             )
     if context.is_walk_forward:
-        blocks += _precision_figures(context, aucs.drop_nulls("auc"), scored)
+        blocks += _precision_figures(context, aucs, scored.drop_nulls("auc_low"))
     else:
         blocks.append(
             "Each split tests on a fresh random draw of the same loans, so the lines move together."
         )
-    columns: Columns = {
-        "Train": (str, "train"),
-        "Period": (str, "period"),
-        "Model": (str, "model"),
-        context.rows_are.title(): (w.count, "loans"),
-    }
-    columns |= {
-        "Events": (w.count, "events"),
-        "AUC": (w.fixed, "auc"),
-        "SD": (w.fixed, "auc_sd"),
-        "95% interval": (w.span, "auc_low", "auc_high"),
-    }
-    if len(scored) <= 60:
-        blocks.append(Table.of("auc", f"AUC by {period}{context.at_gap}", context.first_gap("auc"), columns))
+    blocks += [_auc_table(context, gap, part) for (gap,), part in aucs.group_by("gap", maintain_order=True)]
     return Section("performance", f"How does AUC vary from {period} to {period}?", answer, blocks)
+
+
+def _auc_table(context: Context, gap: int | None, aucs: pl.DataFrame) -> Table:
+    """A row for each period and a column for each model."""
+    models = aucs["model"].unique(maintain_order=True)
+    wide = aucs.with_columns(model=pl.format("auc of {}", "model")).pivot(
+        "model", index=["train", "period", "loans", "events"], values="auc"
+    )
+    columns: Columns = {
+        context.period.title(): (str, "period" if context.is_walk_forward else "train"),
+        context.rows_are.title(): (w.count, "loans"),
+        "Events": (w.count, "events"),
+    }
+    columns |= {model: (w.fixed, f"auc of {model}") for model in models}
+    name, title = ("auc", "") if gap is None else (f"auc_gap_{gap}", f", gap {gap}")
+    return Table.of(
+        name, f"AUC by {context.period}{title}", wide, columns, "tables/auc.csv has the intervals."
+    )
 
 
 def _precision_figures(context: Context, aucs: pl.DataFrame, first: pl.DataFrame) -> list[Block]:
@@ -69,9 +78,15 @@ def _precision_figures(context: Context, aucs: pl.DataFrame, first: pl.DataFrame
         Figure(
             "auc_sd",
             "lines",
-            aucs.select(x=context.x, y="auc_sd", series="model", panel=context.gap_panel),
+            aucs.filter(pl.col("auc_low").count().over("gap") > 0).select(
+                x=context.x,
+                y=pl.when(pl.col("auc_low").is_not_null()).then("auc_sd"),
+                series="model",
+                panel=context.gap_panel,
+            ),
             f"Bootstrap standard deviation of AUC by {context.period}",
-            "Lower is steadier. It falls where events are many, whichever the model.",
+            "Lower is steadier. See whether it follows the period or the model. Periods with under ten "
+            "events are blank.",
             context.series("SD of AUC", height=2.2),
         ),
         Figure(

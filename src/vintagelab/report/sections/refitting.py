@@ -1,9 +1,11 @@
 """When to refit, on what, and whether to switch models."""
 
+from typing import Any
+
 import polars as pl
 
 from vintagelab.report import wording as w
-from vintagelab.report.context import Context
+from vintagelab.report.context import ALPHA, Context
 from vintagelab.report.parts import Block, Figure, Section, Table
 
 _WINDOWS = {"one_year": "one-year window", "rolling": "rolling window", "expanding": "expanding window"}
@@ -20,6 +22,12 @@ def _schedule(every: int) -> str:
     )
 
 
+def _name(policy: dict[str, Any]) -> str:
+    if not policy["every"]:
+        return f"{policy['model']}, kept as fitted on {policy['first_vintage']}"
+    return f"{policy['model']}, {policy['schedule']} on the {policy['window']}"
+
+
 def section(context: Context) -> Section | None:
     if not context.has("policies"):
         return None
@@ -29,14 +37,12 @@ def section(context: Context) -> Section | None:
         schedule=pl.Series([_schedule(every) for every in context.tables["policies"]["every"]]),
     )
     best = policies.row(0, named=True)
-    said = (
-        f"In hindsight the best policy was {best['model']}, {best['schedule']}, with the {best['window']} "
-        f"(mean AUC {w.fixed(best['auc'])})"
-    )
+    said = f"In hindsight the best policy was {_name(best)} (mean AUC {w.fixed(best['auc'])})"
     if policies["p_robust_holm"].count():
-        level = policies[1:].filter(pl.col("p_robust_holm") >= 0.05)
+        worse = (policies["p_robust_holm"] < ALPHA).sum()
         headline = [
-            f"{said}; {len(level)} of the {len(policies) - 1} other policies cannot be told apart from it."
+            f"{said}. With the fits as they fell, {worse or 'none'} of the other {len(policies) - 1} did "
+            "significantly worse."
         ]
     else:
         headline = [f"{said}, but with under four test years no test can confirm that."]
@@ -51,14 +57,13 @@ def section(context: Context) -> Section | None:
             for row in own.filter(every=own["every"][0]).iter_rows(named=True)
         )
         answer.append(
-            f"Against never refitting, {own['model'][0]} {own['schedule'][0]} changes mean AUC by "
+            f"Against keeping its {own['first_vintage'][0]} fit for ever, {own['model'][0]} "
+            f"{own['schedule'][0]} changes mean AUC by "
             f"{w.listing(gains)}."
         )
     if "cost" in policies.columns and policies["cost"].count():
         cheapest = policies.sort("cost", nulls_last=True, maintain_order=True).row(0, named=True)
-        answer.append(
-            f"The cheapest was {cheapest['model']}, {cheapest['schedule']}, with the {cheapest['window']}."
-        )
+        answer.append(f"The cheapest was {_name(cheapest)}.")
     grid = policies.sort("every", "window", maintain_order=True)
     blocks: list[Block] = [
         Figure(
@@ -86,6 +91,8 @@ def section(context: Context) -> Section | None:
         "the event, so its own AUC is flattered. "
         "Every policy starts from the same first vintage, and the result of never refitting depends on "
         "that vintage.",
+        "The tests allow for a shared economy, but not for the luck of a fit that serves many years. A "
+        "policy that seldom refits can win or lose by that luck alone.",
         Table.of(
             "policies",
             "Every policy, best first",

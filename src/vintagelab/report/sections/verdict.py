@@ -3,11 +3,25 @@
 import polars as pl
 
 from vintagelab.report import wording as w
-from vintagelab.report.context import Context
+from vintagelab.report.context import ALPHA, Context
 from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
-ALPHA = 0.05
 _P = pl.coalesce("p_robust_holm", "p_delong_holm")
+_METHODS = {
+    "cosine t": (
+        "Neighbouring {period}s share a fit and an economy, so they are not separate evidence. The "
+        "verdict{gaps} comes from a cosine t-test that allows for this."
+    ),
+    "corrected t": (
+        "The splits overlap, so they are not separate evidence. The verdict comes from a t-test that is "
+        "corrected for this."
+    ),
+    "DeLong": (
+        "The verdict{gaps} comes from DeLong's paired test, which allows for the sampling of the test "
+        "loans but takes the scores as given."
+    ),
+    "none": "There are too few fits and events{gaps} for any test.",
+}
 _TEST_NAMES = {
     "friedman": "Friedman chi-squared, tie-corrected",
     "friedman_uncorrected": "Friedman chi-squared, uncorrected",
@@ -60,8 +74,9 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
     rivals = _against(context.first_gap("pairs"), leader).sort("x", descending=True, maintain_order=True)
     second = rivals.row(0, named=True)
     reach = w.interval(-second["high"], -second["low"]) if second["low"] is not None else ""
+    margin = w.fixed(-second["x"]) if -second["x"] >= 0.0005 else "less than 0.001"
     said = [
-        f"{leader} leads with a mean AUC of {w.fixed(auc)} {scope}, {w.fixed(-second['x'])} ahead of "
+        f"{leader} leads with a mean AUC of {w.fixed(auc)} {scope}, {margin} ahead of "
         f"{second['model']}{reach}."
     ]
     beaten, level = (
@@ -72,7 +87,10 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
         clauses += [f"cannot be told apart from {w.listing(level, 'or')}"] if len(level) else []
         opening = "Allowing for the number of pairs compared, it" if len(rivals) > 1 else "It"
         said.append(f"{opening} {', but '.join(clauses)}.")
-    if (method := context.first_gap("pairs")["method"][0]) == "DeLong":
+    method = context.first_gap("pairs")["method"][0]
+    if method == "DeLong" and context.only_backtests:
+        said[-1] += " This rests on DeLong's test, and speaks of these periods only."
+    elif method == "DeLong":
         said[-1] += (
             f" With {w.plural(fits, 'fit')}, fewer than four, this rests on DeLong's test and holds for "
             f"{'that fit' if fits == 1 else 'those fits'} only."
@@ -102,14 +120,14 @@ def _answer(context: Context, ranks: pl.DataFrame) -> tuple[list[str], list[str]
 def _robust_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
     pairs, benchmark = context.tables["pairs"], context.lead_model(context.first_gap("ranks")["model"])
     leads = _against(pairs, benchmark).sort("gap", "x", descending=[False, True], maintain_order=True)
-    why = (
-        f"Neighbouring {context.period}s share a fit and an economy, so they are not separate evidence. The "
-        "verdict comes from a cosine t-test that allows for this"
-        if context.is_walk_forward
-        else (
-            "The splits overlap, so they are not separate evidence. The verdict comes from a t-test that "
-            "is corrected for this"
+    why = " ".join(
+        _METHODS[method].format(
+            period=context.period,
+            gaps=f" at gap {w.listing(part['gap'].unique().sort())}"
+            if pairs["method"].n_unique() > 1
+            else "",
         )
+        for (method,), part in pairs.group_by("method", maintain_order=True)
     )
     return [
         Figure(
@@ -121,7 +139,8 @@ def _robust_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
             "did better; an interval that crosses it leaves the question open.",
             {"colours": context.colours, "x_label": f"AUC less that of {benchmark[:40]}".replace("$", r"\$")},
         ),
-        f"{why}, at 5% after Holm's correction for testing every pair. The intervals are for one pair at a "
+        f"{why} Verdicts are at 5%, after Holm's correction for testing every pair. The intervals are for "
+        "one pair at a "
         "time, so one can exclude zero where the corrected test does not.",
         Table.of(
             "pairs",
@@ -134,7 +153,6 @@ def _robust_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
                 "A less B (95% interval)": (w.with_span, "auc_difference", "low", "high"),
                 "Won-lost": ("{}-{}".format, "wins", "losses"),
                 "Verdict's p": (w.p_value, "p"),
-                "Test": (str, "method"),
                 "Permutation p": (w.p_value, "p_permutation"),
             },
             "The verdict's p is Holm-corrected. The permutation test is that of Li, Bellotti and Adams; it "

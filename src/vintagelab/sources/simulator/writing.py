@@ -9,13 +9,12 @@ import polars as pl
 
 from vintagelab.errors import StudyError, suggest
 from vintagelab.months import month_index
+from vintagelab.sources.files import MARKER, TRUTH
 from vintagelab.sources.simulator import economy, formats
 from vintagelab.sources.simulator.borrowers import draw_loans
 from vintagelab.sources.simulator.process import draw_histories, true_risk
 from vintagelab.study.data import Book
 
-MARKER = "SIMULATED.md"
-"""A file of this name tells every report that the loans beside it are simulated."""
 _SLICE = 25_000
 
 
@@ -55,7 +54,7 @@ def write_vintage(folder: Path, year: int, book: Book, seed: int, form: str) -> 
             if not book.defaulted_only:
                 risks.append(loans.select("loan_id", true_risk=pl.Series(true_risk(loans, book))))
     if risks:
-        pl.concat(risks).write_parquet(folder / "truth" / f"{year}.parquet", mkdir=True)
+        pl.concat(risks).write_parquet(folder / TRUTH / f"{year}.parquet", mkdir=True)
     (folder / MARKER).write_text(
         "vintagelab simulated these loans. They describe no real borrower.\n\n"
         "`truth/` holds each loan's true chance of being 180 days late within 24 months.\n"

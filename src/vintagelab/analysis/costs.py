@@ -1,7 +1,4 @@
-"""Yes-or-no decisions: thresholds from out-of-fold training scores, and what they give on a test period.
-
-A loan is flagged, or refused, when its score is at or above the threshold.
-"""
+"""What refusing loans costs, at thresholds chosen on out-of-fold training scores."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,58 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from vintagelab.analysis.classification import confusion, totals_flagged
 from vintagelab.analysis.scored import Scored, table
 from vintagelab.study.schema import Costs
 
 _RATE_FACTORS = (0.5, 0.75, 1.0, 1.5, 2.0)
-
-
-def _totals_flagged(score: np.ndarray, *amounts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Every possible threshold, falling from "flag none", and each amount's total over the rows it flags."""
-    levels, place = np.unique(-score, return_inverse=True)
-    return np.append(np.inf, -levels), *(
-        np.append(0, np.bincount(place, amount).cumsum()) for amount in amounts
-    )
-
-
-def best_class_threshold(outcome: np.ndarray, score: np.ndarray, maximise: str) -> float:
-    """
-    >>> best_class_threshold(np.array([0, 1, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4]), "f1")
-    0.2
-    """
-    thresholds, hits, false_alarms = _totals_flagged(score, outcome, 1 - outcome)
-    f1, youden = (
-        2 * hits / (hits + false_alarms + hits[-1]),
-        hits / hits[-1] - false_alarms / false_alarms[-1],
-    )
-    return float(thresholds[np.argmax(f1 if maximise == "f1" else youden)])
-
-
-def _confusion(outcome: np.ndarray, flagged: np.ndarray) -> dict[str, Any]:
-    counts = np.bincount(2 * outcome + flagged, minlength=4).tolist()
-    return dict(
-        zip(("true_negatives", "false_positives", "false_negatives", "true_positives"), counts, strict=True)
-    )
-
-
-def with_class_metrics(counts: pl.DataFrame) -> pl.DataFrame:
-    tp, fp, fn, tn = map(pl.col, ("true_positives", "false_positives", "false_negatives", "true_negatives"))
-    metrics = {
-        "accuracy": (tp + tn) / (tp + fp + fn + tn),
-        "precision": tp / (tp + fp),
-        "recall": tp / (tp + fn),
-    }
-    return counts.with_columns(**metrics, f1=2 * tp / (2 * tp + fp + fn)).fill_nan(None)
-
-
-def compute_classification(test: Scored, thresholds: Mapping[str, float]) -> pl.DataFrame:
-    rows = [
-        {"model": model, "threshold": thresholds[model]}
-        | _confusion(test.outcome, score >= thresholds[model])
-        for model, score in test.scores.items()
-        if model in thresholds
-    ]
-    return with_class_metrics(table(rows)) if rows else pl.DataFrame()
 
 
 class Pricing:
@@ -88,7 +38,7 @@ class Pricing:
     def threshold(self, model: str, margin: float = 1.0, loss: float = 1.0) -> float:
         """The cheapest on the training rows, when the study's two rates are scaled by these factors."""
         if model not in self._curves:
-            self._curves[model] = _totals_flagged(
+            self._curves[model] = totals_flagged(
                 self.training.fold_scores[model], *self._exposures(self.training)
             )
         thresholds, good, bad = self._curves[model]
@@ -106,6 +56,7 @@ class Pricing:
         return {
             "cost": margin * good[refused].sum() + loss * bad[~refused].sum(),
             "cost_approve_all": loss * bad.sum(),
+            "cost_refuse_all": margin * good.sum(),
         }
 
     def compute(self, test: Scored, votes: Mapping[str, float]) -> dict[str, pl.DataFrame]:
@@ -117,7 +68,7 @@ class Pricing:
             threshold = votes[model] if model in votes else self.threshold(model)
             cost = self._cost(test, score >= threshold)
             costs.append(
-                {"model": model, "threshold": threshold} | cost | _confusion(test.outcome, score >= threshold)
+                {"model": model, "threshold": threshold} | cost | confusion(test.outcome, score >= threshold)
             )
             for margin in _RATE_FACTORS:
                 for loss in (
@@ -147,11 +98,3 @@ def with_saving(costs: pl.DataFrame) -> pl.DataFrame:
         saving=saving,
         saving_share=pl.when(pl.col("cost_approve_all") > 0).then(saving / pl.col("cost_approve_all")),
     )
-
-
-def add_up(periods: pl.DataFrame, *by: str) -> pl.DataFrame:
-    """Costs and confusion counts, totalled over the periods of each gap."""
-    amounts = pl.selectors.matches("^(true_|false_|cost)")
-    totals = periods.group_by("gap", "model", *by, maintain_order=True).agg(amounts.sum())
-    totals = with_saving(totals) if "cost" in totals.columns else totals
-    return with_class_metrics(totals) if "true_positives" in totals.columns else totals

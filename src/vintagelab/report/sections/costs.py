@@ -1,24 +1,14 @@
-"""Yes-or-no decisions: what they cost, how often they are right, and the competing exit."""
+"""What refusing loans by each model would cost."""
 
 import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.sections.classification import confusion_columns, totals_note
 
 
-def _confusion(*headings: str) -> dict[str, tuple]:
-    names = ("true_positives", "false_negatives", "false_positives", "true_negatives")
-    return {heading: (w.count, name) for heading, name in zip(headings, names, strict=True)}
-
-
-def _totals_note(context: Context) -> str:
-    return f"Totals over every test {context.period}." + (
-        "" if context.is_walk_forward else " A loan counts once for each split that holds it out."
-    )
-
-
-def costs_section(context: Context) -> Section | None:
+def section(context: Context) -> Section | None:
     if not (
         context.has("cost_totals")
         and len(totals := context.first_gap("cost_totals").drop_nulls("saving_share"))
@@ -35,6 +25,11 @@ def costs_section(context: Context) -> Section | None:
         ]
     else:
         headline = ["No model's refusals cost less than approving everyone."]
+    if best["cost_refuse_all"] < best["cost_approve_all"]:
+        headline[0] += (
+            " But at these rates, refusing everyone would cost only "
+            f"{w.percent(best['cost_refuse_all'] / best['cost_approve_all'])} as much as approving everyone."
+        )
     answer = [
         *headline,
         f"This assumes a margin of {w.percent(rates['margin'])} and a loss given default of "
@@ -60,8 +55,8 @@ def costs_section(context: Context) -> Section | None:
             "costs",
             f"Cost and confusion matrix{context.at_gap}",
             totals,
-            columns | _confusion("Bad refused", "Bad accepted", "Good refused", "Good accepted"),
-            _totals_note(context),
+            columns | confusion_columns("Bad refused", "Bad accepted", "Good refused", "Good accepted"),
+            totals_note(context),
         ),
         Figure(
             "saving",
@@ -114,70 +109,3 @@ def costs_section(context: Context) -> Section | None:
             ),
         )
     return Section("costs", "What does it cost?", answer, blocks, headline)
-
-
-def classification_section(context: Context) -> Section | None:
-    if not (
-        context.has("classification_totals")
-        and len(totals := context.first_gap("classification_totals").drop_nulls("recall"))
-    ):
-        return None
-    totals = totals.sort("f1", descending=True, maintain_order=True)
-    best = totals.row(0, named=True)
-    precision = (
-        ""
-        if best["precision"] is None
-        else f", and {w.percent(best['precision'])} of those that it flags are right"
-    )
-    answer = [
-        f"At its training threshold, {best['model']} has the highest F1, {w.fixed(best['f1'])}: it catches "
-        f"{w.percent(best['recall'])} of {context.event}s{precision}."
-    ]
-    columns: Columns = {
-        "Model": (str, "model"),
-        "Mean AUC": (w.fixed, "mean_auc"),
-        "Accuracy": (w.percent, "accuracy"),
-        "Precision": (w.percent, "precision"),
-    }
-    columns |= {"Recall": (w.percent, "recall"), "F1": (w.fixed, "f1")} | _confusion(
-        "Caught", "Missed", "False alarms", "Rightly passed"
-    )
-    totals = totals.join(
-        context.first_gap("ranks").select("model", "mean_auc"), on="model", how="left", maintain_order="left"
-    )
-    blocks: list[Block] = [
-        Table.of(
-            "classification",
-            f"Classification and confusion matrix{context.at_gap}",
-            totals,
-            columns,
-            _totals_note(context),
-        ),
-        "Where events are rare, flagging nobody already gives a high accuracy. AUC here always comes from "
-        "the scores, never from the yes-or-no predictions.",
-    ]
-    return Section("classification", "How often is a yes or no right?", answer, blocks, answer)
-
-
-def competing_section(context: Context) -> Section | None:
-    if not (context.has("competing") and len(rows := context.first_gap("competing"))):
-        return None
-    other = context.study["outcome"]["competing"]
-    answer = [
-        f"The chance of a {other} is the chance of no {context.event}, times a second model's chance of a "
-        f"{other} given that. "
-        f"The two probabilities sum to at most {w.fixed(max(rows['largest_sum']))} on any test row."
-    ]
-    columns: Columns = {
-        "Train": (str, "train"),
-        "Model": (str, "model"),
-        f"{other.title()}s": (w.count, "events"),
-        "AUC": (w.fixed, "auc"),
-    }
-    columns |= {"Predicted": (w.percent, "predicted"), "Observed": (w.percent, "observed")}
-    return Section(
-        "competing",
-        f"How well is a {other} predicted?",
-        answer,
-        [Table.of("competing", f"The competing exit{context.at_gap}", rows, columns)],
-    )
