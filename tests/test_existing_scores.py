@@ -31,7 +31,7 @@ def test_slow_drift_and_decay_are_judged_against_one_fixed_reference():
         out="out",
     )
     findings = " ".join(results.findings)
-    assert "population moved (PSI above 0.25) on score: production" in findings
+    assert "population moved (PSI above 0.25) on the score of production" in findings
     assert "a fall from the initial AUC is red" in findings
     assert "no drift" not in findings.lower()
     assert "ageing" not in results

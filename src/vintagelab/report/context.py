@@ -60,7 +60,9 @@ class Context:
         if not self.only_backtests:
             return "the training vintage"
         first, last = self.tables["windows"].select("first_year", "last_year").row(0)
-        return f"the reference year, {first}" if first == last else f"the reference years, {first} to {last}"
+        return (
+            f"the reference year ({first})" if first == last else f"the reference years ({first} to {last})"
+        )
 
     @property
     def colours(self) -> dict[str, str]:

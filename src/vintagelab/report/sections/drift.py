@@ -18,12 +18,16 @@ def section(context: Context) -> Section | None:
         moved = every_gap.filter(pl.col("gap").eq_missing(pl.min("gap"))).sort(
             "periods_moved", "median_psi", descending=True, maintain_order=True
         )
-        first, names = moved.row(0, named=True), moved["feature"]
-        at_gap = "" if first["gap"] == context.gap else f"Only from gap {first['gap']} on, the"
+        first = moved.row(0, named=True)
+        names = [
+            f"the score of {row['model']}" if row["model"] else row["feature"]
+            for row in moved.iter_rows(named=True)
+        ]
+        opening = "The" if first["gap"] == context.gap else f"From gap {first['gap']} on, the"
+        others = f", and at times on {w.listing(names[1:], most=4)}" if names[1:] else ""
         headline = [
-            f"{at_gap or 'The'} population moved (PSI above {limit:g}) on {w.listing(names, most=4)}; "
-            f"on {first['feature']} in {first['periods_moved']} of "
-            f"{w.plural(first['periods'], context.period)}."
+            f"{opening} population moved (PSI above {limit:g}) on {names[0]} in {first['periods_moved']} of "
+            f"{w.plural(first['periods'], context.period)}{others}."
         ]
     else:
         headline = [
