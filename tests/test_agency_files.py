@@ -96,6 +96,7 @@ def test_the_two_layouts_of_31_columns_are_told_apart():
         ),
         pytest.param(lambda text: text.replace("|", ";").replace(".", ","), id="decimal commas"),
         pytest.param(lambda text: text.replace("\n", "\n\n").rstrip(), id="empty lines"),
+        pytest.param(lambda text: text.replace("|150000|", "|150,000|"), id="grouped thousands"),
         pytest.param(str.lower, id="lower case"),
     ],
 )

@@ -179,7 +179,7 @@ def main() -> None:
     try:
         app()
     except StudyError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print("Error:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(2)
     except OSError as error:
         print(

@@ -15,6 +15,7 @@ _SPELLINGS: dict[str, Callable[[float], str]] = {
     "plain": lambda value: f"{value:z,.10g}".replace("-", wording.MINUS),
     "percent": lambda value: f"{100 * value:z.4g}%".replace("-", wording.MINUS),
     "year": lambda value: f"{value:.0f}",
+    "quarter": lambda value: f"{value // 1:.0f}Q{value % 1 * 4 + 1:.0f}",
 }
 
 
@@ -45,6 +46,13 @@ def _log_breaks(limits: tuple[float, float]) -> list[float]:
         if limits[0] <= step * 10.0**power <= limits[1]
     ]
     return breaks or [float(f"{math.sqrt(limits[0] * limits[1]):.3g}")]
+
+
+def _quarter_breaks(limits: tuple[float, float]) -> list[float]:
+    return [quarter / 4 for quarter in range(math.ceil(4 * limits[0]), math.floor(4 * limits[1]) + 1)]
+
+
+_BREAKS = {"year": _whole_breaks, "quarter": _quarter_breaks}
 
 
 def theme(height: float, **overrides: Any) -> p9.theme:
@@ -91,7 +99,7 @@ def axis(name: str, scale: str) -> Any:
         return getattr(p9, f"scale_{name}_log10")(
             breaks=_log_breaks, labels=_labels(scale.removeprefix("log").strip() or "plain")
         )
-    breaks = {"breaks": _whole_breaks} if scale == "year" else {}
+    breaks = {"breaks": _BREAKS[scale]} if scale in _BREAKS else {}
     return getattr(p9, f"scale_{name}_continuous")(labels=_labels(scale), **breaks)
 
 

@@ -47,6 +47,8 @@ def lines(
     """A line, or only points, for each series. A missing `y` breaks the line."""
     (facets, rows), (legend, legend_height) = facets_of(data, columns, scales), legend_of(data, colours)
     data = _with_holes(data) if joined and x_scale == "year" else data
+    if x_scale == "year" and np.ptp(data["x"]) < 2 and (data["x"] % 1 > 0.01).any():
+        x_scale = "quarter"
     plot = p9.ggplot(data, p9.aes("x", "y", color="series"))
     if rule is not None:
         plot += p9.geom_hline(yintercept=rule, color=RULE, linetype="dashed", size=0.4)

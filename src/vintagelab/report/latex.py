@@ -46,7 +46,7 @@ def _columns(table: Table) -> tuple[str, bool]:
     widths = [low + spare * (high - low) for low, high in zip(least, wanted, strict=True)]
     sides = ("left" if is_number else "right" for is_number in table.is_number)
     return "".join(
-        _WRAPPED % (side, width / sum(widths)) for side, width in zip(sides, widths, strict=True)
+        _WRAPPED % (side, 0.99 * width / sum(widths)) for side, width in zip(sides, widths, strict=True)
     ), True
 
 

@@ -148,8 +148,10 @@ class _Reader:
 
 
 def _number(name: str, text: pl.Expr | None = None) -> pl.Expr:
-    # No agency field has a thousands separator, so a comma is a spreadsheet's decimal mark.
+    # A spreadsheet may have grouped a balance's thousands. Any other comma is its decimal mark.
     text = pl.col(name) if text is None else text
+    if name.endswith("balance"):
+        text = text.str.replace_all(r"[,. ](\d{3})\b", "$1")
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).alias(name)
 
 

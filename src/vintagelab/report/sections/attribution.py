@@ -15,6 +15,7 @@ _PARTS = {
     "relationship": "relationship",
 }
 _STEADY = ", so no drift in its performance is detected"
+_UNCERTAIN = ", which is too uncertain to say whether it drifted"
 _COLOURS = {"whole change": "#3a3a3a", "population": "#44AA99", "relationship": "#AA4499"}
 
 
@@ -35,7 +36,15 @@ def _answer(context: Context, model: str, periods: pl.DataFrame) -> list[str]:
         f"{w.signed(change['mean'])} on average{w.interval(change['low'], change['high'])}"
     )
     if change["p"] is not None and not any(map(_is_clear, parts.values())):
-        said += _STEADY
+        # A mean near zero can hide rises and falls that cancel, or just be too uncertain.
+        swings = periods.filter((pl.col("auc_change_low") > 0) | (pl.col("auc_change_high") < 0))
+        if len(swings) > max(1, change["periods"] / 3):
+            said += (
+                f", though it differed significantly in {len(swings)} of {change['periods']} "
+                f"{context.period}s"
+            )
+        else:
+            said += _STEADY if change["high"] - change["low"] < 0.2 else _UNCERTAIN
     told = parts["population"]["periods"] if "population" in parts else 0
     if not told:
         return [f"{said}.", "The populations overlap too little to tell why."]
@@ -117,5 +126,7 @@ def section(context: Context) -> Section | None:
         "Why did AUC change?",
         answer,
         blocks,
-        [" ".join(answer[:1] if _STEADY in answer[0] else answer)] if answer else [],
+        [" ".join(answer[:1] if _STEADY in answer[0] or _UNCERTAIN in answer[0] else answer)]
+        if answer
+        else [],
     )

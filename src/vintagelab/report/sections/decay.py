@@ -44,7 +44,9 @@ def section(context: Context) -> Section | None:
             Figure(
                 "ageing",
                 "lines",
-                each.select("low", "high", x="gap", y="auc_change", series="model"),
+                each.filter(pl.col("gap").n_unique() > 1).select(
+                    "low", "high", x="gap", y="auc_change", series="model"
+                ),
                 f"Change in AUC against a gap of {w.plural(row['against_gap'], 'year')}",
                 "A falling line is a model that ages badly. Bands are 95% intervals, drawn where there are "
                 "four fits or more. The table also has the longest gaps.",

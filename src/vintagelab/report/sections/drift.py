@@ -71,7 +71,7 @@ def section(context: Context) -> Section | None:
             "Periods whose labels are not yet mature are included, since PSI needs none.",
         ),
     ]
-    if context.has("turnover"):
+    if context.has("turnover") and context.tables["turnover"]["train"].n_unique() > 1:
         blocks.append(
             Figure(
                 "turnover",
