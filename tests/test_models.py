@@ -271,3 +271,13 @@ def test_every_model_works_under_every_design(design):
     aucs = results.get("auc", results.get("learning_curve"))
     assert set(aucs.drop_nulls("auc")["model"]) == {*QUICK, *derived, "own"}
     assert "failed" not in results.notes["topic"]
+
+
+def test_rough_hessians_on_many_rows_reach_the_same_lasso(matrix, monkeypatch):
+    x, y = matrix
+    x = sparse.hstack([x, (np.arange(len(y)) % 499 == 7)[:, None]], format="csr")
+    exact = PenalisedLogistic(penalty_share=0.01, tol=1e-9).fit(x, y)
+    monkeypatch.setattr("vintagelab.models.likelihood._ROWS_FOR_CURVATURE", 500)
+    assert PenalisedLogistic(penalty_share=0.01, tol=1e-9).fit(x, y).coef_ == pytest.approx(
+        exact.coef_, abs=1e-3
+    )

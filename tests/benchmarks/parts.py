@@ -78,7 +78,8 @@ def main(work, loans):
         {"event": "cure", "horizon_months": 12},
         {"observe_every_months": 3, "horizon_months": 3},
     ):
-        timed(f"label {next(iter(outcome.items()))}", vintagelab.plan, freddie | {"outcome": outcome}, cache)
+        study = freddie | {"outcome": outcome, "walk_forward": {}}
+        timed(f"label {outcome.get('event', 'behaviour')}", vintagelab.plan, study, cache)
     timed("report", vintagelab.run, freddie, cache, out=work / "out")
 
 

@@ -1,11 +1,14 @@
 """The logistic likelihood of several fits on overlapping rows, evaluated together."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
+_ROWS_FOR_CURVATURE = 20_000
+_ROWS_FOR_A_LEVEL = 50
 _LANES = 8
 """Fits whose Hessians are summed at once, as one vector operation."""
 
@@ -30,6 +33,15 @@ class Likelihood:
         self.y, self.sizes = y[:, None].astype(np.float64), inside.sum(axis=0)
         self.weights = inside / self.sizes
 
+    @cached_property
+    def _thinned(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_matrix]:
+        """Rows that stand for the rest, and how many each stands for. Every row with a rare level is kept."""
+        stride = max(1, len(self.y) // _ROWS_FOR_CURVATURE)
+        is_rare = np.bincount(self.x.indices, minlength=self.x.shape[1]) < _ROWS_FOR_A_LEVEL * stride
+        has_rare = abs(self.x) @ is_rare > 0
+        rows = np.flatnonzero(has_rare | (np.arange(len(self.y)) % stride == 0))
+        return rows, np.where(has_rare[rows], 1, stride)[:, None], self.x[rows]
+
     def at(self, beta: np.ndarray) -> State:
         log_odds = np.clip(self.x @ beta.T, -500, 500)
         odds = np.exp(log_odds)
@@ -38,8 +50,11 @@ class Likelihood:
         gradient = self.x.T @ ((probability - self.y) * self.weights)
         return State(loss, np.einsum("rk->k", losses) - loss * self.sizes, gradient.T, probability)
 
-    def hessians(self, state: State) -> np.ndarray:
-        weights, x = state.probability * (1 - state.probability) * self.weights, self.x
+    def hessians(self, state: State, exact: bool = True) -> np.ndarray:
+        """A rough Hessian changes the way to the optimum, but not where the optimum is."""
+        is_thinned = not exact and len(self.y) >= 2 * _ROWS_FOR_CURVATURE
+        rows, times, x = self._thinned if is_thinned else (slice(None), 1, self.x)
+        weights = state.probability[rows] * (1 - state.probability[rows]) * self.weights[rows] * times
         lower = np.concatenate(
             [
                 _weighted_products(x.indptr, x.indices.astype(np.uint32), x.data, weights, first, x.shape[1])

@@ -158,7 +158,7 @@ class PenalisedLogistic(_LinearModel):
 
         for iteration in range(100):
             if iteration % 3 == 0:
-                hessians = likelihood.hessians(state)
+                hessians = likelihood.hessians(state, exact=iteration > 0)
             problems = zip(hessians, state.gradient, beta, strict=True)
             step = np.array([self._proximal_step(*problem, penalty, spread) for problem in problems])
             if np.einsum("ki,kij,kj->k", step, hessians, step).max() <= tolerance:

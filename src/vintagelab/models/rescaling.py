@@ -10,6 +10,8 @@ from scipy.special import expit, logit, softmax
 from vintagelab.models.linear import Logistic
 
 _SQUEEZE = 1e-3
+_SUREST = 3.0
+"""Higher log-odds on a balanced sample are not believed, or a few rows would stand in for every event."""
 _MIN_SLOPE = 0.01
 
 
@@ -42,7 +44,9 @@ def match_rate(log_odds: np.ndarray, rate: float) -> Rescaling:
 
     The events are stood in for by the non-events, each in proportion to its odds.
     """
-    return _matched(log_odds, 1.0, rate, (1 - rate) / len(log_odds) + rate * softmax(log_odds))
+    return _matched(
+        log_odds, 1.0, rate, (1 - rate) / len(log_odds) + rate * softmax(np.minimum(log_odds, _SUREST))
+    )
 
 
 def fit_line(log_odds: np.ndarray, y: np.ndarray) -> Rescaling:

@@ -67,17 +67,17 @@ class _Reader:
             encoding="utf8-lossy",
             missing_columns="insert",
             extra_columns="ignore",
-        ).select(
-            pl.col(str(at)).str.strip_chars(' "\t\x1a').replace("", None).alias(name)
-            for name, at in present.items()
-        )
-        return (
+        ).select(pl.col(str(at)).alias(name) for name, at in present.items())
+        # Features are tidied later, one distinct value at a time.
+        keys = [name for name in present if name not in self.columns]
+        found = (
             rows.collect()
-            .with_columns(line=lines.numbers, months=lines.months)
-            .filter(pl.any_horizontal(pl.col(present).is_not_null()))
+            .with_columns(_trimmed(pl.col(keys)).replace("", None), line=lines.numbers, months=lines.months)
             .with_columns(pl.lit(None, pl.String).alias(name) for name in sorted(self.wanted - set(present)))
-            .with_columns(pl.col("loan_id").str.to_uppercase())
         )
+        if found["loan_id"].has_nulls():
+            found = found.filter(pl.any_horizontal(_trimmed(pl.col(present)) != ""))
+        return found.with_columns(pl.col("loan_id").str.to_uppercase())
 
     def _months(self, rows: pl.DataFrame) -> pl.DataFrame:
         start = _date("month", self.layout)
@@ -110,32 +110,35 @@ class _Reader:
         self._require(rows, loan_id=pl.col("loan_id"))
         if reported:
             rows = rows.filter(reported[0] == reported[0].min().over("loan_id"))
-        # Fannie Mae moved the score to a new field in 2026.
-        return rows.with_columns(
-            pl.coalesce("credit_score", "classic_fico") if "credit_score" in self.wanted else []
-        ).select(
+        fields = {name: self._field(rows[name]) for name in ("term", "rate", *self.columns)}
+        if "credit_score" in fields and rows["classic_fico"].count():
+            # Fannie Mae moved the score to a new field in 2026.
+            moved = self._field(rows["classic_fico"].alias("credit_score"))
+            fields["credit_score"] = fields["credit_score"].fill_null(moved)
+        return rows.select(
             "loan_id",
             *reported,
             originated=originated,
             first_payment=first_payment,
-            maturity=first_payment + self._field("term").cast(pl.Int32) - 1,
-            note_rate=self._field("rate"),
-            x=pl.struct([self._field(name) for name in self.columns] or [pl.lit(0).alias("")]),
+            maturity=first_payment + fields["term"].cast(pl.Int32) - 1,
+            note_rate=fields["rate"],
+            x=pl.struct([fields[name] for name in self.columns] or pl.lit(0).alias("")),
         )
 
-    def _field(self, name: str) -> pl.Expr:
-        text = (
-            pl.col(name)
-            .fill_null("")
-            .str.to_uppercase()
-            .str.replace_all("\xa0", " ", literal=True)
-            .replace(self.layout.spellings.get(name, {}))
-        )
+    def _field(self, cells: pl.Series) -> pl.Series:
+        """A field has few distinct values, so each is read once."""
+        name, codes = cells.name, cells.fill_null("").cast(pl.Categorical(pl.Categories.random()))
+        text = _trimmed(pl.col(name)).str.to_uppercase().str.replace_all("\xa0", " ", literal=True)
+        text = text.replace(self.layout.spellings.get(name, {}))
         if name in NUMBER_RANGES:
-            number = _number(name, text)
-            return pl.when(number.is_between(*NUMBER_RANGES[name])).then(number).alias(name)
-        known = pl.when(~text.is_in(["", "9", "99", "NULL"])).then(text)
-        return (known.str.zfill(3).str.head(3) if name == "postal_code" else known).alias(name)
+            value: pl.Expr = pl.when(_number(name, text).is_between(*NUMBER_RANGES[name])).then(
+                _number(name, text)
+            )
+        else:
+            value = pl.when(~text.is_in(["", "9", "99", "NULL"])).then(text)
+            value = value.str.zfill(3).str.head(3) if name == "postal_code" else value
+        distinct = codes.dtype.categories.to_series().to_frame(name)  # type: ignore[attr-defined]
+        return distinct.select(value.alias(name)).to_series().gather(codes.to_physical())
 
     def _require(self, rows: pl.DataFrame, **parsed: pl.Expr) -> None:
         for name, value in parsed.items():
@@ -145,6 +148,10 @@ class _Reader:
                     f"{self.member.name}, line {line:,}: {text or ''!r} is not a {name.replace('_', ' ')}. "
                     "Remove the line, or fetch the file again."
                 )
+
+
+def _trimmed(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars(' "\t\x1a')
 
 
 def _number(name: str, text: pl.Expr | None = None) -> pl.Expr:

@@ -88,7 +88,7 @@ def gather_history(batches: Iterable[pl.DataFrame], watch: Watch, name: str) -> 
                     f"{name}: more than {MAX_OBSERVATIONS_PER_FILE:,} observations. "
                     "Raise outcome.observe_every_months, or use a sample of the loans."
                 )
-    return History(_merge_all(spells), pl.concat(snapshots) if watch else None)
+    return History(pl.concat(spells), pl.concat(snapshots) if watch else None)
 
 
 def _merge_all(spells: list[pl.DataFrame]) -> pl.DataFrame:
