@@ -4,6 +4,7 @@ import io
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import xxhash
@@ -19,6 +20,7 @@ from vintagelab.sources.files import Member
 from vintagelab.sources.layouts import STANDARD_FEATURES
 from vintagelab.sources.recognition import recognise
 from vintagelab.sources.simulator.formats import FORMATS, PANEL
+from vintagelab.sources.skimming import skim
 from vintagelab.sources.spells import Watch
 
 FIRST = month(2000, 3)
@@ -179,9 +181,32 @@ def test_a_quarter_under_both_kinds_of_id_is_refused():
     ("line", "message"),
     [("F00Q10000002|2002", "line 91: 2 fields"), (monthly_row(IDS[0], 12 * 9999 + 13), "line 91: '1000002'")],
 )
-def test_a_damaged_line_is_refused_by_name_and_number(line, message):
+@pytest.mark.parametrize("skim_after", [0, 1000])
+def test_a_damaged_line_is_refused_by_name_and_number(line, message, skim_after, monkeypatch):
+    monkeypatch.setattr(blocks, "SKIM_AFTER_LINES", skim_after)
     with pytest.raises(StudyError, match=f"sample_svcg_2000.txt, {message}"):
-        labelled(write_freddie("raw", ORIGINATIONS, [*histories(), line]))
+        labelled(write_freddie("raw", ORIGINATIONS, [*histories(), line, *histories()]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_skimming_drops_only_lines_that_continue_the_one_above(seed):
+    rng, rows = np.random.default_rng(seed), []
+    for at in range(3000):
+        loan, status, code = (
+            f"L{at // 40}",
+            rng.choice(["0", "01"], p=[0.95, 0.05]),
+            "1" * (rng.random() < 0.02),
+        )
+        padding = ["x" * rng.integers(90) for _ in range(rng.choice([1, 2, 3], p=[0.02, 0.96, 0.02]))]
+        rows.append([loan, f"{2000 + at // 12}{at % 12 + 1:02}", padding[0], status, code, *padding[1:]])
+    lines = [("|".join(row) + "\n").encode() for row in rows]
+    text, kept, count = skim(np.frombuffer(bytearray(b"".join(lines)), np.uint8), 6, 0, 1, 3, 4, True)
+
+    plain = [(row[0], row[3]) if len(row) == 6 and not row[4] else None for row in rows]
+    needed = {at for at, row in enumerate(plain) if at == 0 or row is None or row != plain[at - 1]}
+    # The last few lines are too near the end to be judged, and may be kept.
+    assert needed <= set(kept) <= needed | set(range(2990, 3000))
+    assert (text.tobytes(), count) == (b"".join(lines[at] for at in kept), 3000)
 
 
 def test_a_large_file_is_never_held_whole(book, monkeypatch):

@@ -130,12 +130,12 @@ def test_the_lasso_chooses_the_penalty_that_a_slow_cross_validation_does(matrix)
     )
 
 
-@pytest.mark.parametrize("leaf", [1, 7])
-def test_bitset_scoring_equals_scikit_learns_forest(matrix, leaf):
+@pytest.mark.parametrize(
+    "params", [{}, {"min_samples_leaf": 2}, {"min_samples_leaf": 7}, {"max_depth": 1}, {"max_samples": 2}]
+)
+def test_bitset_scoring_equals_scikit_learns_forest(matrix, params):
     x, y = matrix
-    forest = RandomForestClassifier(10, min_samples_leaf=leaf, random_state=0).fit(
-        x[:2000].toarray(), y[:2000]
-    )
+    forest = RandomForestClassifier(10, random_state=0, **params).fit(x[:2000].toarray(), y[:2000])
     nodes = [
         (tree.tree_.feature, tree.tree_.threshold, tree.tree_.value[:, 0, 1]) for tree in forest.estimators_
     ]
@@ -143,6 +143,11 @@ def test_bitset_scoring_equals_scikit_learns_forest(matrix, leaf):
     assert trees.total(sparse.csr_matrix(x.toarray())) / 10 == pytest.approx(
         forest.predict_proba(x.toarray())[:, 1], abs=1e-12
     )
+
+
+def test_trees_that_never_split_give_every_loan_their_values():
+    trees = Trees.of(np.full(3, -1), np.zeros(3), np.array([1, 0.25, 0]), width=2)
+    assert trees.total(sparse.csr_matrix(np.eye(2))).tolist() == [1.25, 1.25]
 
 
 @pytest.mark.parametrize(

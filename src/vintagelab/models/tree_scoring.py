@@ -12,21 +12,25 @@ from scipy import sparse
 
 _WORDS = 64
 _BLOCK = 64 * _WORDS
+_ADD = -1
 
 
 class Trees(NamedTuple):
-    tests: np.ndarray
-    """Every node of every tree, each before its left and then its right subtree: a place in
-    `thresholds`, or -1 for a leaf."""
-    leaves: np.ndarray
+    steps: np.ndarray
+    """Rows of four places in a table of bitsets, which starts with one for each threshold: the last takes the
+    second's loans that pass the first and the third's that fail it. A row that starts with `_ADD` instead
+    adds the next of `addends` to the second's loans."""
+    addends: np.ndarray
     thresholds: np.ndarray
     """Sorted within each column."""
     column_starts: np.ndarray
-    depth: int
 
     @classmethod
     def of(cls, columns: np.ndarray, thresholds: np.ndarray, values: np.ndarray, width: int) -> "Trees":
-        """From the nodes in that order. A negative column marks a leaf; left is `x <= threshold`."""
+        """From every node of every tree, each before its left and then its right subtree.
+
+        A negative column marks a leaf, and left is `x <= threshold`.
+        """
         tests, distinct, starts = np.full(len(columns), -1, np.int32), [], [0]
         by_column = np.argsort(columns.astype(np.int16 if width < 2**15 else int), kind="stable")
         for nodes in np.split(by_column, np.searchsorted(columns[by_column], np.arange(width)))[1:]:
@@ -34,21 +38,63 @@ class Trees(NamedTuple):
             tests[nodes] = starts[-1] + places
             distinct.append(cuts)
             starts.append(starts[-1] + len(cuts))
-        level = np.cumsum(np.where(tests < 0, -1, 1))
-        depth = int((level - np.minimum.accumulate(np.minimum(level, 0))).max()) + 2
-        return cls(tests, values[tests < 0], np.concatenate(distinct), np.array(starts), depth)
+        return cls(*_steps(tests, values, starts[-1]), np.concatenate(distinct), np.array(starts))
 
     def total(self, x: sparse.csr_matrix) -> np.ndarray:
         """The sum over trees of each row's leaf. An absent entry is zero."""
-        totals = np.zeros(x.shape[0] + _BLOCK)
-        below = np.empty((len(self.thresholds), _WORDS), np.uint64)
+        totals, everyone = np.zeros(x.shape[0] + _BLOCK), len(self.thresholds)
+        size = (self.steps.max(initial=everyone) + 1) * _WORDS
+        spare = np.zeros(size + 8, np.uint64)
+        # Bitsets that start on a cache line are a third faster.
+        bitsets = spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(-1, _WORDS)
+        bitsets[everyone] = ~np.uint64(0)
         rows, columns = x.indptr.astype(np.int64), x.indices.astype(np.uint32)
         for first in range(0, x.shape[0], _BLOCK):
-            _fill_bitsets(
-                rows[first : first + _BLOCK + 1], columns, x.data, self.thresholds, self.column_starts, below
-            )
-            _add_trees(self.tests, self.leaves, self.depth, below, totals[first : first + _BLOCK])
+            block = rows[first : first + _BLOCK + 1]
+            _fill_bitsets(block, columns, x.data, self.thresholds, self.column_starts, bitsets[:everyone])
+            _take_steps(self.steps, self.addends, bitsets, totals[first : first + _BLOCK])
         return totals[: x.shape[0]]
+
+
+@njit(cache=True)
+def _steps(tests: np.ndarray, values: np.ndarray, everyone: int) -> tuple[np.ndarray, np.ndarray]:
+    """Nearly every leaf of a full tree is 0 or 1, so a tree's ones are gathered upwards and added once.
+
+    For any other leaf, the loans that reach it are traced down from the root. From `everyone` on, each depth
+    has three bitsets: the loans that reach it, and those that get a 1 in its left and in its right node.
+    """
+    nobody, depth, traced = everyone + 1, 0, 0
+    path, lefts = np.empty(len(tests), np.int64), np.empty(len(tests), np.int64)  # -1 while in the left
+    steps, addends = [(_ADD, nobody, 0, 0)], [0.0]
+    for node, test in enumerate(tests):
+        if test >= 0:
+            path[depth], lefts[depth] = test, -1
+            depth += 1
+            continue
+        if values[node] not in (0.0, 1.0):
+            for level in range(traced, depth):
+                reaching = everyone + 3 * level
+                left, right = (reaching, nobody) if lefts[level] < 0 else (nobody, reaching)
+                steps.append((path[level], left, right, reaching + 3))
+            traced = depth
+            steps.append((_ADD, everyone + 3 * depth, 0, 0))
+            addends.append(values[node])
+        ones = everyone if values[node] == 1 else nobody
+        while depth and lefts[depth - 1] >= 0:
+            depth -= 1
+            if (lefts[depth], ones) == (everyone, nobody):
+                ones = path[depth]
+            elif lefts[depth] != ones:
+                place = everyone + 3 * depth + (1 if depth and lefts[depth - 1] < 0 else 2)
+                steps.append((path[depth], lefts[depth], ones, place))
+                ones = place
+        traced = min(traced, max(depth - 1, 0))
+        if depth:
+            lefts[depth - 1] = ones
+        elif ones != nobody:
+            steps.append((_ADD, ones, 0, 0))
+            addends.append(1.0)
+    return np.array(steps).astype(np.int32), np.array(addends)
 
 
 @njit(cache=True, nogil=True)
@@ -86,41 +132,19 @@ def _fill_bitsets(
 
 
 @njit(cache=True, nogil=True)
-def _add_trees(
-    tests: np.ndarray, leaves: np.ndarray, depth: int, below: np.ndarray, totals: np.ndarray
-) -> None:
-    """Walk each tree with a stack of the loans that reach each node still to be visited."""
-    reaching, votes, passing = np.zeros(depth * _WORDS, np.uint64), np.zeros(_WORDS, np.uint64), below.ravel()
-    # Flat arrays, unsigned offsets and a length unknown to the compiler make these loops vector operations.
-    words = np.uint64(below.shape[1])
-    top, leaf, has_votes = -1, 0, False
-    for test in tests:
-        if top < 0:
-            top = 0
-            for word in range(words):
-                reaching[word] = ~np.uint64(0)
-        here = np.uint64(top * _WORDS)
-        if test >= 0:
-            left, bitset = here + np.uint64(_WORDS), np.uint64(test * _WORDS)
-            for word in range(words):
-                loans = reaching[here + word]
-                reaching[left + word] = loans & passing[bitset + word]
-                reaching[here + word] = loans & ~passing[bitset + word]
-            top += 1
+def _take_steps(steps: np.ndarray, addends: np.ndarray, bitsets: np.ndarray, totals: np.ndarray) -> None:
+    # A flat array, unsigned offsets and a length unknown to the compiler make the loop a vector operation.
+    flat, words, added = bitsets.ravel(), np.uint64(bitsets.shape[1]), 0
+    for at in range(len(steps)):
+        if steps[at, 0] == _ADD:
+            _add(bitsets[steps[at, 1]], addends[added], totals)
+            added += 1
             continue
-        # Nearly every leaf of a full tree is 0 or 1, so a tree's ones are gathered and added once.
-        if leaves[leaf] == 1:
-            has_votes = True
-            for word in range(words):
-                votes[word] |= reaching[here + word]
-        elif leaves[leaf] != 0:
-            _add(reaching[here : here + words], leaves[leaf], totals)
-        top, leaf = top - 1, leaf + 1
-        if top < 0 and has_votes:
-            _add(votes, 1.0, totals)
-            has_votes = False
-            for word in range(words):
-                votes[word] = 0
+        test, left = np.uint64(steps[at, 0]) * words, np.uint64(steps[at, 1]) * words
+        right, result = np.uint64(steps[at, 2]) * words, np.uint64(steps[at, 3]) * words
+        for word in range(words):
+            passing = flat[test + word]
+            flat[result + word] = flat[left + word] & passing | flat[right + word] & ~passing
 
 
 @njit(cache=True)

@@ -19,6 +19,7 @@ BLOCK_BYTES = 1 << 20
 BATCH_BYTES = 16 << 20
 SKIM_AFTER_LINES = 50_000
 """For a short file, loading the compiled pass costs more than it saves."""
+_SKIMMED_FIELDS = ("loan_id", "month", "status", "exit")
 
 
 class Lines(NamedTuple):
@@ -30,7 +31,7 @@ class Lines(NamedTuple):
 
 def line_batches(member: Member, shape: Shape, digest: xxhash.xxh3_128, may_skim: bool) -> Iterator[Lines]:
     """Every byte also goes through `digest`, so the file is hashed without being read twice."""
-    layout, lines_read = LAYOUTS[shape.layout], shape.skip_lines
+    layout, lines_read, batch_bytes = LAYOUTS[shape.layout], shape.skip_lines, 0
     may_skim = may_skim and bool(layout.month_fields) and shape.separator == "|"
     batch: list[Lines] = []
     with member.open() as stream:
@@ -39,23 +40,27 @@ def line_batches(member: Member, shape: Shape, digest: xxhash.xxh3_128, may_skim
         for block in _blocks(stream, member.name):
             digest.update(block)
             text = np.frombuffer(block, np.uint8)
-            newlines, separators = text == ord("\n"), text == ord(shape.separator)
-            count = int(np.count_nonzero(newlines))
-            if np.count_nonzero(separators) != count * (shape.width - 1):
-                _check_widths(bytes(block), shape, member.name, lines_read)
-            kept = np.arange(count)
             if may_skim and lines_read >= SKIM_AFTER_LINES:
                 from vintagelab.sources.skimming import skim
 
-                fields = [layout.month_fields[name] - 1 for name in ("loan_id", "month", "status", "exit")]
-                text, kept = skim(text, separators, newlines, fields, layout.year_first)
+                loan, month, status, code = (layout.month_fields[name] - 1 for name in _SKIMMED_FIELDS)
+                text, kept, count = skim(text, shape.width, loan, month, status, code, layout.year_first)
+            else:
+                count = int(np.count_nonzero(text == ord("\n")))
+                kept = np.arange(count)
+            if np.count_nonzero(text == ord(shape.separator)) != len(kept) * (shape.width - 1):
+                _check_widths(bytes(block), shape, member.name, lines_read)
             batch.append(
-                Lines(text.tobytes(), kept + lines_read + 1, np.diff(kept, append=count).astype(np.int32))
+                Lines(
+                    text.tobytes(),
+                    kept.astype(int) + lines_read + 1,
+                    np.diff(kept, append=count).astype(np.int32),
+                )
             )
             lines_read += count
-            if sum(len(lines.text) for lines in batch) >= BATCH_BYTES:
+            if (batch_bytes := batch_bytes + len(text)) >= BATCH_BYTES:
                 yield _joined(batch)
-                batch = []
+                batch, batch_bytes = [], 0
     if batch:
         yield _joined(batch)
 
