@@ -61,7 +61,7 @@ def skim(
             for field in range(bars + 1, min(bars + found, code + 1) + 1):
                 starts[np.uint64(field)] = at + np.int64(_trailing_zeros(bits)) + 1
                 bits &= bits - np.uint64(1)
-            at, bars = at + (np.int64(_trailing_zeros(newlines)) if newlines else _SPAN), bars + found
+            at, bars = at + (int(np.int64(_trailing_zeros(newlines))) if newlines else _SPAN), bars + found
         while text[np.uint64(at)] != _NEWLINE:
             at += 1
 
