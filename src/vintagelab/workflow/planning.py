@@ -117,12 +117,8 @@ def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Not
             if test.rows.years[0] in cohort.census.labelled
         }
         if unreached := sorted(set(study.walk_forward.gaps or ()) - reached):
-            notes.append(
-                warning(
-                    "gaps skipped",
-                    f"Gap {', '.join(map(str, unreached))} reaches no year with labelled loans.",
-                )
-            )
+            text = f"No year with labelled loans lies at gap {' or '.join(map(str, unreached))}."
+            notes.append(warning("gaps skipped", text))
     if (
         (curve := study.learning_curve)
         and curve.sizes
