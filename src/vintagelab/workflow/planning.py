@@ -12,6 +12,7 @@ from vintagelab.engine.reading import Cohort, read_cohort
 from vintagelab.engine.runner import Runner
 from vintagelab.errors import StudyError, suggest
 from vintagelab.months import MONTHS_IN
+from vintagelab.report.wording import listing
 from vintagelab.sources.notes import Note, warning
 from vintagelab.sources.request import request_of
 from vintagelab.study.schema import Study
@@ -117,7 +118,7 @@ def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Not
             if test.rows.years[0] in cohort.census.labelled
         }
         if unreached := sorted(set(study.walk_forward.gaps or ()) - reached):
-            text = f"No year with labelled loans lies at gap {' or '.join(map(str, unreached))}."
+            text = f"No year with labelled loans lies at gap {listing(unreached, 'or')}."
             notes.append(warning("gaps skipped", text))
     if (
         (curve := study.learning_curve)
