@@ -3,6 +3,10 @@ import pytest
 import vintagelab
 
 
+def pytest_addoption(parser):
+    parser.addoption("--replace-golden", action="store_true", help="Record the golden studies' tables again.")
+
+
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and so has a cache of its own."""

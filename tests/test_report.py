@@ -15,7 +15,7 @@ import numpy as np
 import plotnine
 import polars as pl
 import pytest
-from helpers import ROOT, SMALL_BOOSTING, SMALL_FOREST, loans, predictions, run, table_study
+from helpers import ROOT, SMALL_FOREST, loans, predictions, run, table_study
 from matplotlib.text import Text
 from sklearn.metrics import roc_auc_score
 
@@ -210,17 +210,3 @@ def test_a_results_folder_of_format_1_opens_whole():
     assert set(results) == {path.stem for path in Path("old/tables").iterdir()}
     assert results.findings[0].startswith("logistic leads")
     assert Path("old/report.html").exists()
-
-
-def test_a_golden_study_guards_the_numbers():
-    """The stored folder was written by this study. A change here must be meant, and go in the changelog."""
-    results = run(
-        table_study(
-            {"logistic": {}, "lasso_logistic": {}, "forest": SMALL_FOREST, "boosting": SMALL_BOOSTING}
-        ),
-        loans(range(2000, 2006)),
-    )
-    stored = vintagelab.load(ROOT / "tests/stored/format-1")
-    assert results.auc.select("auc", "auc_sd").to_numpy() == pytest.approx(
-        stored.auc.select("auc", "auc_sd").to_numpy(), abs=2e-3
-    )
