@@ -11,9 +11,9 @@ import pytest
 from scipy.special import expit
 
 import vintagelab
-from vintagelab.engine.reading import read_cohort
 from vintagelab.engine.runner import Runner
-from vintagelab.workflow.setup import set_up
+from vintagelab.pipeline.reading.cohort import read_cohort
+from vintagelab.pipeline.setup import set_up
 
 ROOT = Path(__file__).parents[1]
 FEATURES = ["a", "b", "grade"]

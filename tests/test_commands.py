@@ -11,9 +11,9 @@ from helpers import ROOT, command, loans, run
 
 import vintagelab
 from vintagelab import StudyError, cli
+from vintagelab.pipeline.setup import set_up
 from vintagelab.study import reference
 from vintagelab.study.loading import read_document
-from vintagelab.workflow.setup import set_up
 
 STUDY = """title = "Prêts"
 [data]

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from vintagelab.engine.runner import Runner
-from vintagelab.sources.frames import to_polars
-from vintagelab.sources.notes import notes_table
-from vintagelab.workflow import output, publication
-from vintagelab.workflow.execution import execute
-from vintagelab.workflow.planning import make_plan
-from vintagelab.workflow.results import NamedTables, Results
-from vintagelab.workflow.setup import StudyLike, set_up
-from vintagelab.workflow.tables import load_tables
+from vintagelab.notes import notes_table
+from vintagelab.pipeline import publication
+from vintagelab.pipeline.execution import execute
+from vintagelab.pipeline.planning import make_plan
+from vintagelab.pipeline.setup import StudyLike, set_up
+from vintagelab.results import output
+from vintagelab.results.named_tables import NamedTables, Results
+from vintagelab.sources.tabular.frames import to_polars
+from vintagelab.tables import load_tables
 
 if TYPE_CHECKING:
     from vintagelab.analysis.comparison import Comparison
@@ -114,7 +115,7 @@ def simulate(
 
     `book` takes the keys of `format = "simulated"`, such as `loans_per_year`.
     """
-    from vintagelab.workflow.simulation import write_book
+    from vintagelab.pipeline.simulation import write_book
 
     return write_book(Path(folder), book, layout, seed, jobs, quiet)
 
@@ -131,7 +132,7 @@ def init(
 
     `reading` takes the keys that settle an unusual table: `date_format`, `decimal`, `encoding` and `sheet`.
     """
-    from vintagelab.workflow.drafting import write_draft
+    from vintagelab.drafting.draft import write_draft
 
     with _runner(cache, None, None, quiet) as runner:
         return write_draft(Path(data), Path(out), reading, runner)

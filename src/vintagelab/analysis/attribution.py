@@ -18,10 +18,10 @@ import polars as pl
 from scipy import sparse
 from scipy.special import expit, logit
 
-from vintagelab.analysis.auc import Z95
 from vintagelab.analysis.scored import Scored, table
-from vintagelab.analysis.significance import Estimate, cosine_test, normal_test
 from vintagelab.models.linear import Logistic
+from vintagelab.stats.auc import Z95
+from vintagelab.stats.significance import Estimate, cosine_test, normal_test
 
 _MAX_WEIGHT = 20
 _PARTS = ("auc_change", "population", "relationship")

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.special import betainc, chdtrc, ndtr
 
-from vintagelab.analysis.auc import auc, delong_covariance
 from vintagelab.analysis.scored import Scored, table
 from vintagelab.models.encoding import MISSING
+from vintagelab.stats.auc import auc, delong_covariance
 from vintagelab.study.schema import Calibration
 
 

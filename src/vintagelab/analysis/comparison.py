@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from scipy.stats import rankdata
 
-from vintagelab.analysis import significance
-from vintagelab.analysis.ranking import friedman_tests, rank_difference_tests
 from vintagelab.analysis.scored import on_shared_periods
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.errors import StudyError
 from vintagelab.months import period_name
-from vintagelab.sources import dates
+from vintagelab.sources.tabular import dates
+from vintagelab.stats import significance
+from vintagelab.stats.ranking import friedman_tests, rank_difference_tests
 
 _TESTS = (
     "auc_difference",

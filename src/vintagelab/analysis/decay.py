@@ -3,7 +3,7 @@
 import polars as pl
 
 from vintagelab.analysis.scored import on_shared_periods, table
-from vintagelab.analysis.significance import cosine_test
+from vintagelab.stats.significance import cosine_test
 
 
 def compute_ageing(aucs: pl.DataFrame) -> pl.DataFrame:

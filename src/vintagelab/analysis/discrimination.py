@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from vintagelab.analysis.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance
 from vintagelab.analysis.scored import Scored, table
+from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance
 
 _STATISTICS = ("auc", "auc_mean", "auc_sd", "auc_low", "auc_high")
 

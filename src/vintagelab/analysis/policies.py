@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from vintagelab.analysis.scored import on_shared_periods, table
-from vintagelab.analysis.significance import cosine_test, holm
 from vintagelab.designs.refitting import Schedules
+from vintagelab.stats.significance import cosine_test, holm
 
 SWITCH = "(switch)"
 _POLICY = ("every", "window", "model")

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
-from vintagelab.analysis.auc import Z95, placements
 from vintagelab.analysis.scored import Scored, table
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.models.encoding import MISSING
+from vintagelab.stats.auc import Z95, placements
 
 MIN_SEGMENT_ROWS = 20
 """Smaller segments are not shown, since a report must not describe single loans."""

@@ -9,7 +9,7 @@ import polars as pl
 from vintagelab.cohorts.observations import observe
 from vintagelab.cohorts.rows import IMMATURE, as_rows, first_reason
 from vintagelab.sources.spells import Exit
-from vintagelab.study.data import Outcome
+from vintagelab.study.outcome import Outcome
 
 
 def settle_histories(spells: pl.DataFrame, until: int | None) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from vintagelab.sources.spells import Exit
-from vintagelab.study.data import Outcome
+from vintagelab.study.outcome import Outcome
 
 _STALE_AFTER_MONTHS = 3
 

@@ -9,7 +9,15 @@
 | `excluded` | why there is no label |
 | `known` | the first month in which the row could be labelled |
 | `event_known` | the month its event was reported, which a back-dated exit puts after `known` |
+| `weight` | how many loans of the book the row stands for; 1 unless the data says otherwise |
+| `opens` | the first month of the row's window |
+| `entry` | the months of that window that had passed before the loan was first seen |
+| `duration` | months from `opens`, counted as 1, to the first exit or default, or else the last month seen |
+| `cause` | what ended that time, one of `CAUSES`; null for a loan that was still open |
 | `x` | a struct of the user's columns |
+
+`duration` and `cause` run past the horizon, and a row too young for a label has them too. They are null where
+the source cannot date its events.
 """
 
 import polars as pl
@@ -22,7 +30,14 @@ ROW_SCHEMA = {
     "excluded": pl.String,
     "known": pl.Int32,
     "event_known": pl.Int32,
+    "weight": pl.Float64,
+    "opens": pl.Int32,
+    "entry": pl.Int32,
+    "duration": pl.Int32,
+    "cause": pl.String,
 }
+CAUSES = ("default", "prepayment", "transfer", "cure", "maturity", "other")
+_WHEN_ABSENT = {"weight": 1.0, "entry": 0}
 UNDATED = 0
 """The year under which rows with no date are kept."""
 YEAR = (pl.col("month") // 12).fill_null(UNDATED)
@@ -31,7 +46,7 @@ IMMATURE = "window runs past the end of the data"
 
 def as_rows(frame: pl.DataFrame) -> pl.DataFrame:
     """The standard columns, with no label wherever there is a reason for exclusion."""
-    absent = [pl.lit(None).alias(name) for name in ROW_SCHEMA if name not in frame.columns]
+    absent = [pl.lit(_WHEN_ABSENT.get(name)).alias(name) for name in ROW_SCHEMA if name not in frame.columns]
     labels = [pl.when(pl.col("excluded").is_null()).then(name) for name in ("outcome", "competing", "known")]
     rows = frame.with_columns(absent).cast(ROW_SCHEMA).with_columns(labels)  # type: ignore[arg-type]
     return rows.select(*ROW_SCHEMA, *(["x"] if "x" in frame.columns else []))

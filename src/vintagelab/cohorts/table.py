@@ -11,12 +11,13 @@ from vintagelab import months
 from vintagelab.cohorts.rows import IMMATURE, as_rows, first_reason
 from vintagelab.cohorts.table_warnings import assumptions, resolved_only
 from vintagelab.errors import StudyError, suggest
-from vintagelab.sources.columns import ColumnReader, as_labels, read_whole
-from vintagelab.sources.dates import date_span
-from vintagelab.sources.notes import Note, warning
+from vintagelab.notes import Note, warning
 from vintagelab.sources.request import Request
-from vintagelab.sources.tables import open_tables
-from vintagelab.study.data import Outcome, TableData
+from vintagelab.sources.tabular.columns import ColumnReader, as_labels, read_whole
+from vintagelab.sources.tabular.dates import date_span
+from vintagelab.sources.tabular.tables import open_tables
+from vintagelab.study.outcome import Outcome
+from vintagelab.study.own_data import TableData
 
 YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
 _MAX_LABELS = 50

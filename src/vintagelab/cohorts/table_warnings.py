@@ -3,8 +3,9 @@
 import polars as pl
 
 from vintagelab import months
-from vintagelab.sources.notes import Note, warning
-from vintagelab.study.data import Outcome, TableData
+from vintagelab.notes import Note, warning
+from vintagelab.study.outcome import Outcome
+from vintagelab.study.own_data import TableData
 
 REPAID = r"paid|p ?i ?f\b|closed|settled|matured|redeemed|completed"
 

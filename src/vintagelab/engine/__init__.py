@@ -1,1 +1,1 @@
-"""Runs a plan: the cache, the workers and their jobs."""
+"""The cache, its keys, and the workers that fill it. Nothing here knows of loans."""

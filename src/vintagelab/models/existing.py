@@ -3,7 +3,7 @@
 import polars as pl
 
 from vintagelab.errors import StudyError
-from vintagelab.sources.columns import as_labels
+from vintagelab.sources.tabular.columns import as_labels
 from vintagelab.study.model import ModelSpec
 
 

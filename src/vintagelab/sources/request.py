@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from vintagelab.errors import StudyError, suggest
 from vintagelab.names import fold
-from vintagelab.sources.layouts import FUTURE_FIELDS, STANDARD_FEATURES, loan_features
+from vintagelab.sources.agency.layouts import FUTURE_FIELDS, STANDARD_FEATURES, loan_features
 from vintagelab.sources.limits import MAX_FEATURES
-from vintagelab.study.data import OwnData, PanelData, SimulatedData, TableData
+from vintagelab.study.monthly_data import PanelData, SimulatedData
+from vintagelab.study.own_data import OwnData, TableData
 from vintagelab.study.schema import Study
 
 BEHAVIOUR_FEATURES = ("age", "current_balance", "arrears", "months_in_arrears", "rate_gap")

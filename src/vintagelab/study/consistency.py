@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from vintagelab.errors import suggest
-from vintagelab.study.data import OwnData, PanelData, SimulatedData, TableData
 from vintagelab.study.model import ModelSpec
+from vintagelab.study.monthly_faults import monthly_faults
+from vintagelab.study.own_data import OwnData, TableData
 from vintagelab.study.schema import Study
+from vintagelab.study.table_faults import table_faults
 
 _KEYS_OF_KIND = {"column": {"column", "higher_is", "percent", "order"}, "ensemble": {"members", "rule"}}
 
 
 def faults(study: Study) -> Iterator[str]:
     yield from _design_faults(study)
-    yield from _table_faults(study) if isinstance(study.data, TableData) else _monthly_faults(study)
+    yield from table_faults(study) if isinstance(study.data, TableData) else monthly_faults(study)
     for name, spec in study.models.items():
         yield from (f"models.{name}: {fault}" for fault in _model_faults(spec, study))
     fitted = any(spec.is_fitted for spec in study.models.values())
@@ -48,39 +50,6 @@ def _design_faults(study: Study) -> Iterator[str]:
         yield "refitting.every: remove 0. Never refitting is always tested."
     if study.calibration and study.calibration.red > study.calibration.amber:
         yield "calibration.red must be at or below calibration.amber: both are p-values."
-
-
-def _table_faults(study: Study) -> Iterator[str]:
-    data, outcome = study.data, study.outcome
-    assert isinstance(data, TableData)
-    if not outcome.column:
-        yield "outcome.column: name the column that holds the outcome."
-    if data.date and not outcome.horizon_months:
-        yield "outcome.horizon_months: say how many months the outcome covers, since the table has dates."
-    if not data.date and (outcome.date or data.observed_until):
-        yield "outcome.date and data.observed_until need data.date, where each loan's window starts."
-    for key in sorted(outcome.model_fields_set & {"days_past_due", "observe_every_months", "competing"}):
-        yield f'outcome.{key} needs monthly histories. Remove it, or use format = "panel".'
-
-
-def _monthly_faults(study: Study) -> Iterator[str]:
-    data, outcome = study.data, study.outcome
-    for key in sorted(outcome.model_fields_set & {"column", "positive", "date", "undated"}):
-        yield f'outcome.{key} is for format = "table". Monthly sources use outcome.event.'
-    if outcome.event == "cure" and outcome.observe_every_months:
-        yield "outcome.observe_every_months: remove it. A cure study observes each loan as it defaults."
-    if outcome.competing and {outcome.event, outcome.competing} != {"prepayment", "transfer"}:
-        yield "outcome.competing: event and competing must be prepayment and transfer, in either order."
-    has_transfers = (isinstance(data, SimulatedData) and data.transfers) or (
-        isinstance(data, PanelData) and data.exits.transfer
-    )
-    if "transfer" in (outcome.event, outcome.competing) and not has_transfers:
-        yield "outcome: transfers need a panel with data.exits.transfer, or a simulation with data.transfers."
-    if isinstance(data, PanelData):
-        if bool(data.columns.status) == bool(data.columns.days_past_due):
-            yield "data.columns: name either status (months in arrears) or days_past_due."
-        if outcome.event in ("prepayment", "transfer") and not data.columns.exit:
-            yield f"data.columns.exit: name the column that shows a {outcome.event}."
 
 
 def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:

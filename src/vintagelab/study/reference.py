@@ -8,17 +8,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vintagelab.study import data, model, schema
+from vintagelab.study import model, monthly_data, outcome, own_data, schema
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "The top level": schema.Study,
-    '`[data]` with `format = "freddie"` or `"fannie"`': data.AgencyData,
-    '`[data]` with `format = "table"`': data.TableData,
-    '`[data]` with `format = "panel"`': data.PanelData,
-    "`[data.columns]`": data.PanelColumns,
-    "`[data.exits]`": data.PanelExits,
-    '`[data]` with `format = "simulated"`': data.SimulatedData,
-    "`[outcome]`": data.Outcome,
+    '`[data]` with `format = "freddie"` or `"fannie"`': monthly_data.AgencyData,
+    '`[data]` with `format = "table"`': own_data.TableData,
+    '`[data]` with `format = "panel"`': monthly_data.PanelData,
+    "`[data.columns]`": monthly_data.PanelColumns,
+    "`[data.exits]`": monthly_data.PanelExits,
+    '`[data]` with `format = "simulated"`': monthly_data.SimulatedData,
+    "`[outcome]`": outcome.Outcome,
     "`[models.NAME]`": model.ModelSpec,
     "`[models.NAME.tune]`": model.Tuning,
     "`[models.NAME.keep_segment]`": model.KeptSegment,

@@ -5,9 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from vintagelab.study.base import Counts, Names, Section, Share, Year, Years
-from vintagelab.study.data import Data, Outcome, TableData
 from vintagelab.study.model import ModelSpec
+from vintagelab.study.monthly_data import AgencyData, PanelData, SimulatedData
+from vintagelab.study.outcome import Outcome
+from vintagelab.study.own_data import TableData
 
+Data = AgencyData | SimulatedData | TableData | PanelData
 Bootstraps = Annotated[int, Field(ge=2, le=10_000)]
 
 

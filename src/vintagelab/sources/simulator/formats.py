@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from vintagelab.sources.layouts import LAYOUTS, STANDARD_FEATURES
+from vintagelab.sources.agency.layouts import LAYOUTS, STANDARD_FEATURES
 from vintagelab.sources.simulator import process
-from vintagelab.study.data import PanelColumns, PanelData, PanelExits
+from vintagelab.study.monthly_data import PanelColumns, PanelData, PanelExits
 
 
 @dataclass(frozen=True)

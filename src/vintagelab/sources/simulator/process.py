@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from vintagelab.sources.simulator import economy
-from vintagelab.study.data import Book
+from vintagelab.study.monthly_data import Book
 
 PREPAID, SHORT_SALE, REPOSSESSION, REPURCHASE, TRANSFER = 1, 3, 9, 96, 50
 DEFAULT_STATUS = 6

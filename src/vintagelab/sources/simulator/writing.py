@@ -13,7 +13,7 @@ from vintagelab.sources.files import MARKER, TRUTH
 from vintagelab.sources.simulator import economy, formats
 from vintagelab.sources.simulator.borrowers import draw_loans
 from vintagelab.sources.simulator.process import draw_histories, true_risk
-from vintagelab.study.data import Book
+from vintagelab.study.monthly_data import Book
 
 _SLICE = 25_000
 

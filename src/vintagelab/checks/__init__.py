@@ -1,0 +1,1 @@
+"""Guards on the data, and its description."""

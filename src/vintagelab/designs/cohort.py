@@ -1,0 +1,21 @@
+"""A study's labelled rows, and what reading them found."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vintagelab.designs.census import Census
+from vintagelab.designs.store import Store
+from vintagelab.notes import Note
+
+
+@dataclass(frozen=True)
+class Cohort:
+    store: Store
+    census: Census
+    numeric: list[str]
+    """Which of the user's columns are numbers."""
+    hashes: dict[str, str]
+    notes: list[Note]
+    date_span: int = 1
+    is_simulated: bool = False
+    orphans: list[Path] = field(default_factory=list)

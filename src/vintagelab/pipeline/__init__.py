@@ -1,0 +1,1 @@
+"""Joins the stages: read, plan, fit, evaluate, publish."""

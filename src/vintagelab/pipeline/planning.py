@@ -1,0 +1,132 @@
+"""Everything that happens before a model is fitted: reading, planning, and the guards."""
+
+from dataclasses import dataclass
+
+from vintagelab.checks.guards import guard_job
+from vintagelab.designs.cohort import Cohort
+from vintagelab.designs.holdout import plan_holdout
+from vintagelab.designs.learning_curve import plan_learning_curve
+from vintagelab.designs.plan import Split
+from vintagelab.designs.refitting import plan_refitting
+from vintagelab.designs.walk_forward import gaps_of, only_backtests, plan_walk_forward
+from vintagelab.engine.cache import Entry
+from vintagelab.engine.runner import Runner
+from vintagelab.errors import StudyError, suggest
+from vintagelab.months import MONTHS_IN
+from vintagelab.notes import Note, warning
+from vintagelab.pipeline.reading.cohort import read_cohort
+from vintagelab.pipeline.setup import Setup
+from vintagelab.report.wording import listing
+from vintagelab.sources.request import request_of
+from vintagelab.study.schema import Study
+
+_DESIGNS = {
+    "walk_forward": plan_walk_forward,
+    "holdout": plan_holdout,
+    "learning_curve": plan_learning_curve,
+    "refitting": plan_refitting,
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    setup: Setup
+    cohort: Cohort
+    splits: list[Split]
+    guards: Entry
+    """Holds the tables that describe the data."""
+    notes: list[Note]
+
+
+def make_plan(setup: Setup, runner: Runner) -> Plan:
+    study = setup.study
+    try:
+        # What can be refused without the data is refused before a long read.
+        _check_step_columns(study, numeric=None)
+        if study.walk_forward:
+            gaps_of(study)
+        cohort = read_cohort(study, setup.folder, runner)
+        _check_step_columns(study, cohort.numeric)
+        if study.walk_forward and MONTHS_IN[study.period] < cohort.date_span:
+            span = next(name for name, length in MONTHS_IN.items() if length == cohort.date_span)
+            raise StudyError(
+                f'walk_forward.period: the loans are dated only to the {span}. Use period = "{span}".'
+            )
+        splits = [
+            split
+            for key, design in _DESIGNS.items()
+            if getattr(study, key)
+            for split in design(study, cohort.census)
+        ]
+        guards = runner.run_one("Checking", guard_job(study, cohort, splits))
+    except StudyError as error:
+        raise StudyError(f"{setup.name}: {error}") from None
+    notes = [
+        *_design_notes(study, cohort, splits),
+        *(Note(*note) for note in guards.meta["notes"]),
+        *cohort.notes,
+    ]
+    return Plan(setup, cohort, splits, guards, list(dict.fromkeys(notes)))
+
+
+def _check_step_columns(study: Study, numeric: list[str] | None) -> None:
+    features = request_of(study).features
+    for name, spec in study.models.items():
+        wants_number: list[tuple[str, str, bool | None]] = [("log", column, True) for column in spec.log]
+        wants_number += [("impute_by", spec.impute_by, None)] if spec.impute_by else []
+        if segment := spec.keep_segment:
+            wants_number.append(("keep_segment", segment.column, bool(segment.between)))
+        for key, column, is_number in wants_number:
+            if column not in features:
+                raise StudyError(
+                    f"models.{name}.{key}: '{column}' is not a feature. {suggest(column, features)}"
+                )
+            if numeric is not None and is_number is not None and is_number != (column in numeric):
+                found, needed = ("a category", "a number") if is_number else ("a number", "a category")
+                raise StudyError(
+                    f"models.{name}.{key}: '{column}' is {found}, and this setting needs {needed}."
+                )
+
+
+def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Note]:
+    notes = []
+    if cohort.is_simulated:
+        notes.append(
+            warning(
+                "simulated",
+                "These loans are simulated. The results show how the tool works, not how real loans behave.",
+            )
+        )
+    if study.holdout or not study.is_dated:
+        text = (
+            "This study is not out of time: test loans are drawn at random from the same table. Expect a "
+            "model to do worse on later loans."
+        )
+        notes.append(warning("not out of time", text))
+    if study.walk_forward and not only_backtests(study):
+        planned = [split for split in splits if split.design == "walk_forward"]
+        first, last = study.walk_forward.train or (planned[0].train, planned[-1].train)
+        if skipped := sorted(set(range(first, last + 1)) - {split.train for split in planned}):
+            text = (
+                f"No fit for {', '.join(map(str, skipped))}: there are no labelled loans in the vintage, or "
+                "in the years that it would forecast."
+            )
+            notes.append(warning("vintages skipped", text))
+        reached = {
+            test.gap
+            for split in planned
+            for test in split.tests
+            if test.rows.years[0] in cohort.census.labelled
+        }
+        if unreached := sorted(set(study.walk_forward.gaps or ()) - reached):
+            text = f"No year with labelled loans lies at gap {listing(unreached, 'or')}."
+            notes.append(warning("gaps skipped", text))
+    if (
+        (curve := study.learning_curve)
+        and curve.sizes
+        and curve.sizes[-1] > (largest := max(split.size or 0 for split in splits))
+    ):
+        notes.append(
+            Note("learning curve", f"There are {largest:,} training rows, so larger sizes were cut to that.")
+        )
+    return notes

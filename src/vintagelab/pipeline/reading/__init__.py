@@ -1,0 +1,1 @@
+"""The jobs that turn a study's files into labelled rows."""

@@ -1,0 +1,180 @@
+"""From a study's `[data]` to labelled rows in the cache."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from vintagelab import months
+from vintagelab.cohorts.table import label_table
+from vintagelab.designs.cohort import Cohort
+from vintagelab.designs.store import Store, write_rows
+from vintagelab.engine.cache import Entry
+from vintagelab.engine.keys import hash_file, key_of, stamp
+from vintagelab.engine.runner import Job, Runner
+from vintagelab.errors import StudyError
+from vintagelab.notes import Note, warning
+from vintagelab.pipeline.reading import agency_jobs, digests
+from vintagelab.sources.files import MARKER, find_files
+from vintagelab.sources.request import BEHAVIOUR_FEATURES, Request, request_of
+from vintagelab.sources.simulator import formats, writing
+from vintagelab.sources.spells import Watch
+from vintagelab.sources.tabular.panel import read_panel
+from vintagelab.study.monthly_data import Book, PanelData, SimulatedData
+from vintagelab.study.outcome import Outcome
+from vintagelab.study.own_data import TableData
+from vintagelab.study.schema import Study
+
+
+def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
+    """`folder` is what the study's paths are relative to."""
+    data, request = study.data, request_of(study)
+    if isinstance(data, SimulatedData) and not data.path:
+        paths = _simulate(data, study.seed, runner)
+    elif data.path:
+        paths = find_files(data.path, folder)
+    else:
+        raise StudyError("data.path is missing. Name a file, a folder or a glob.")
+    if isinstance(data, TableData):
+        cohort = _read_table(paths, study, request, runner)
+    else:
+        cohort = _read_monthly(paths, study, request, folder, runner)
+    if not cohort.census.labelled:
+        reasons = cohort.census.counts.group_by("excluded").agg(pl.sum("rows")).sort("rows", descending=True)
+        counted = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.iter_rows())
+        raise StudyError(f"data.path: no loan has a label ({counted}). Check the files and the horizon.")
+    is_marked = any((parent / MARKER).exists() for parent in {path.parent for path in paths})
+    return replace(cohort, is_simulated=cohort.is_simulated or is_marked or data.format == "simulated")
+
+
+def _simulate(data: SimulatedData, seed: int, runner: Runner) -> list[Path]:
+    book, form = (
+        Book(**{key: getattr(data, key) for key in Book.model_fields}),
+        "panel" if data.transfers else "freddie",
+    )
+    settings = book.model_dump(exclude={"years"})
+    jobs = {
+        year: Job(
+            "simulated",
+            key_of(year, settings, seed),
+            writing.write_vintage,
+            (year, book, seed, form),
+            effort=-year,
+        )
+        for year in writing.vintage_years(book, form)
+    }
+    return [
+        path
+        for entry in runner.run("Simulating", jobs).values()
+        for path in sorted(entry.folder.glob("*_*.*"))
+    ]
+
+
+def _hashes(paths: list[Path]) -> dict[str, str]:
+    return {path.name: hash_file(path) for path in paths}
+
+
+def _label_table(
+    folder: Path, paths: list[Path], data: TableData, rule: Outcome, request: Request
+) -> dict[str, Any]:
+    table = label_table(paths, data, rule, request)
+    return write_rows(folder, table.rows, request.features) | {
+        "notes": table.notes,
+        "span": table.date_span,
+        "hashes": _hashes(paths),
+    }
+
+
+def _read_table(paths: list[Path], study: Study, request: Request, runner: Runner) -> Cohort:
+    args = (paths, study.data, study.outcome, request)
+    entry = runner.run_one("Reading", Job("labels", key_of(*map(stamp, paths), *args), _label_table, args))
+    store, census = Store.of([entry], request.features, study.seed)
+    notes = [Note(*note) for note in entry.meta["notes"]]
+    return Cohort(store, census, entry.meta["numeric"], entry.meta["hashes"], notes, entry.meta["span"])
+
+
+def _digest_panel(
+    folder: Path, paths: list[Path], loan_paths: list[Path], data: PanelData, request: Request, watch: Watch
+) -> dict[str, Any]:
+    loans, history, notes = read_panel(paths, loan_paths, data, request, watch)
+    return digests.write_digest(folder, loans, history) | {
+        "notes": notes,
+        "hashes": _hashes(paths + loan_paths),
+    }
+
+
+def _read_monthly(paths: list[Path], study: Study, request: Request, folder: Path, runner: Runner) -> Cohort:
+    data, rule = study.data, study.outcome
+    watch = Watch(rule.observe_every_months, rule.default_status if rule.event == "cure" else None)
+    loan_paths = (
+        find_files(data.loans, folder, "data.loans") if isinstance(data, PanelData) and data.loans else []
+    )
+    if isinstance(data, SimulatedData) and data.transfers:
+        data, loan_paths = formats.PANEL, [path for path in paths if path.match(str(formats.PANEL.loans))]
+    agency, is_simulated, starts = "fannie" if data.format == "fannie" else "freddie", False, None
+    if isinstance(data, PanelData):
+        args = ([path for path in paths if path not in loan_paths], loan_paths, data, request, watch)
+        key = key_of(*map(stamp, paths + loan_paths), *args)
+        entries = [runner.run_one("Reading", Job("files", key, _digest_panel, args))]
+        notes, starts = [Note(*note) for note in entries[0].meta["notes"]], entries[0].meta["starts"]
+    else:
+        found = agency_jobs.survey(paths, runner)
+        fields = tuple(name for name in request.columns if name not in BEHAVIOUR_FEATURES)
+        entries, notes = agency_jobs.read_agency(found, agency, fields, watch, runner)
+        is_simulated = agency_jobs.is_simulated(found)
+    until = months.from_text(study.data.observed_until) if study.data.observed_until else None
+    labelled = runner.run("Labelling", _labelling_jobs(entries, rule, request, (starts, until)))
+    store, census = Store.of(list(labelled.values()), request.features, study.seed)
+    orphans = labelled.pop(None)
+    knows_only_quarters = data.format in ("freddie", "simulated") and not rule.observed_in_life
+    return Cohort(
+        store,
+        census,
+        next(iter(labelled.values())).meta["numeric"],
+        dict(sorted(pair for entry in entries for pair in entry.meta["hashes"].items())),
+        notes + _book_notes(list(labelled.values())),
+        3 if knows_only_quarters else 1,
+        is_simulated,
+        [orphans.folder / "orphans.parquet"],
+    )
+
+
+def _labelling_jobs(
+    entries: list[Entry], rule: Outcome, request: Request, span: tuple[int | None, int | None]
+) -> dict[int | None, Job]:
+    with_loans = [entry for entry in entries if "vintages" in entry.meta]
+    any_history = next(entry for entry in entries if "ids" in entry.meta)
+    jobs: dict[int | None, Job] = {}
+    for year in sorted({vintage[0] for entry in with_loans for vintage in entry.meta["vintages"]}):
+        ranges = [(entry, ids) for entry in with_loans for at, *ids in entry.meta["vintages"] if at == year]
+        first, last = min(ids[0] for _, ids in ranges), max(ids[1] for _, ids in ranges)
+        used = (
+            [entry for entry, _ in ranges],
+            digests.holding_histories(entries, first, last) or [any_history],
+            with_loans if rule.observed_in_life else [],
+        )
+        key = key_of(year, [[entry.key for entry in part] for part in used], rule, request, span)
+        jobs[year] = Job("labels", key, digests.label_vintage, (year, used, rule, request, span))
+    jobs[None] = Job(
+        "labels", key_of("orphans", [entry.key for entry in entries]), digests.find_orphans, (entries,)
+    )
+    return jobs
+
+
+def _book_notes(vintages: list[Entry]) -> list[Note]:
+    loans, repeated, closed = (
+        sum(entry.meta[name] for entry in vintages) for name in ("loans", "repeated", "closed")
+    )
+    notes = (
+        [Note("repeated", f"{repeated:,} origination records repeat a loan, which is counted once.")]
+        if repeated
+        else []
+    )
+    if loans >= 200 and closed == loans:
+        text = (
+            "The sample seems to hold resolved loans only: every loan has left the book. If open loans "
+            "were filtered out, rates and AUCs are biased."
+        )
+        notes.append(warning("resolved only", text))
+    return notes

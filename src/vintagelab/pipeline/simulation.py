@@ -1,0 +1,47 @@
+"""The `simulate` command: a book of raw files in the user's own folder."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import ValidationError
+
+from vintagelab.engine.runner import Job, Runner
+from vintagelab.errors import StudyError
+from vintagelab.results import output
+from vintagelab.sources.files import MARKER
+from vintagelab.sources.simulator.writing import vintage_years, write_vintage
+from vintagelab.study.loading import describe_fault
+from vintagelab.study.monthly_data import Book
+
+
+def write_book(
+    folder: Path, settings: dict[str, Any], layout: str, seed: int, jobs: int | None, quiet: bool
+) -> Path:
+    try:
+        book = Book.model_validate(settings)
+    except ValidationError as error:
+        raise StudyError(describe_fault(error)) from None
+    years = vintage_years(book, layout)
+    # Simulated files bear the names of real ones, and must never replace them or be read along with them.
+    if (
+        folder.exists()
+        and not (folder / MARKER).exists()
+        and any(not path.name.startswith(".") for path in folder.glob("*"))
+    ):
+        raise StudyError(f"{folder} already holds files. Simulate into a new or empty folder.")
+    output.check_writable(folder, [])
+    with (
+        output.publishing(folder) as scratch,
+        TemporaryDirectory(dir=scratch) as work,
+        Runner(Path(work), jobs, None, quiet) as runner,
+    ):
+        entries = runner.run(
+            "Simulating",
+            {year: Job("simulated", str(year), write_vintage, (year, book, seed, layout)) for year in years},
+        )
+        for entry in entries.values():
+            for name in set(output.files_in(entry.folder)) - {"entry.json"}:
+                (scratch / name).parent.mkdir(exist_ok=True)
+                (entry.folder / name).replace(scratch / name)
+    return folder

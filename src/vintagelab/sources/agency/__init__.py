@@ -1,0 +1,1 @@
+"""Freddie Mac's and Fannie Mae's files."""

@@ -1,0 +1,1 @@
+"""A lender's own tables and panels."""

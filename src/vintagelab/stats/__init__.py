@@ -1,0 +1,1 @@
+"""Metrics, bootstraps and tests. Arrays in; numbers out."""

@@ -1,0 +1,107 @@
+"""The `[data]` section of the sources that have monthly histories."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from vintagelab.study.base import Month, Names, Section, Years
+from vintagelab.study.own_data import OwnData
+
+
+class AgencyData(Section):
+    """Freddie Mac or Fannie Mae loan-level files, zipped or not."""
+
+    format: Literal["freddie", "fannie"]
+    """Whose files they are. The layout is recognised from each file's rows."""
+    path: str
+    """A file, folder or glob, relative to the study file."""
+    features: Names | None = None
+    """The fields that models may use. By default the standard seventeen, and for cure and behavioural
+    studies the five behavioural ones."""
+    observed_until: Month | None = None
+    """Ignore every month after this one, as in "2014-01"."""
+
+
+class Book(Section):
+    """The settings of the simulator."""
+
+    loans_per_year: Annotated[int, Field(ge=4, le=5_000_000)] = 20_000
+    """Loans in each vintage."""
+    years: Years = (2000, 2013)
+    """First and last vintage, within 2000 to 2013."""
+    until: Annotated[int, Field(ge=2000, le=2030)] = 2016
+    """Histories end in December of this year."""
+    follow_years: Annotated[int, Field(ge=1)] | None = None
+    """End each vintage's file this many years after the vintage, to save disk."""
+    risk: Literal["linear", "nonlinear", "interactions"] = "nonlinear"
+    """The shape of the true risk."""
+    defaulted_only: bool = False
+    """Draw only loans that go on to default, which makes cure studies cheap."""
+    transfers: bool = False
+    """Add fixed-rate terms and product transfers. The book is then written as a panel."""
+
+
+class SimulatedData(Book):
+    """Simulated loans, written as raw files and read by the ordinary readers."""
+
+    format: Literal["simulated"]
+    """No download is needed. The report says that the loans are simulated."""
+    path: str | None = None
+    """Read the Freddie-format files that `vintagelab simulate` wrote here, and simulate nothing."""
+    features: Names | None = None
+    """As for Freddie Mac files; with `transfers`, also `months_to_fix_end`."""
+    observed_until: Month | None = None
+    """Ignore every month after this one."""
+
+
+class PanelColumns(Section):
+    """Which of a panel's columns holds what."""
+
+    id: str = "loan_id"
+    """The loan's identifier, in the panel and in the loan table."""
+    month: str = "month"
+    """The reporting month."""
+    status: str | None = None
+    """Whole months in arrears; R or RA for repossessed, X or XX for unknown."""
+    days_past_due: str | None = None
+    """Days in arrears, in place of `status`."""
+    exit: str | None = None
+    """The code or word that says how the loan left the book."""
+    exit_date: str | None = None
+    """When the exit took effect. By default, the row's month."""
+    balance: str | None = None
+    """The current balance, for the feature `current_balance`."""
+    rate: str | None = None
+    """The current interest rate, for the feature `rate_gap`."""
+    originated: str | None = None
+    """The origination date. By default, the first payment date."""
+    first_payment: str | None = None
+    """The first month of the window. By default the origination date, or else the loan's first row."""
+
+
+class PanelExits(Section):
+    """What the values of a panel's exit column mean. Numbers not listed are other exits."""
+
+    default: Names = ("02", "03", "09")
+    """Exits that are defaults."""
+    prepayment: Names = ("01",)
+    """Repaid in full."""
+    transfer: Names = ()
+    """Moved to another product."""
+    other: Names = ()
+    """Any other way out."""
+    open: Names = ("0",)
+    """Values that, like an empty cell, mean that the loan is still on the book."""
+
+
+class PanelData(OwnData):
+    """A lender's table with one row for each loan and month."""
+
+    format: Literal["panel"]
+    """One row for each loan and month."""
+    loans: str | None = None
+    """A separate table with one row for each loan. Features are looked for there first."""
+    columns: PanelColumns
+    """See `[data.columns]`."""
+    exits: PanelExits = PanelExits()
+    """See `[data.exits]`."""
