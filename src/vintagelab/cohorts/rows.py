@@ -14,10 +14,12 @@
 | `entry` | the months of that window that had passed before the loan was first seen |
 | `duration` | months from `opens`, counted as 1, to the first exit or default, or else the last month seen |
 | `cause` | what ended that time, one of `CAUSES`; null for a loan that was still open |
+| `contract` | a struct of `balance`, `rate` (per cent a year) and `term` (months); null where unknown |
 | `x` | a struct of the user's columns |
 
 `duration` and `cause` run past the horizon, and a row too young for a label has them too. They are null where
-the source cannot date its events.
+the source cannot date its events. In a table, an event is dated when it happened and is known a reporting lag
+later, so an open loan is censored that lag before the data ends. Other exits are known at once.
 """
 
 import polars as pl
@@ -35,6 +37,7 @@ ROW_SCHEMA = {
     "entry": pl.Int32,
     "duration": pl.Int32,
     "cause": pl.String,
+    "contract": pl.Struct({"balance": pl.Float64, "rate": pl.Float64, "term": pl.Int32}),
 }
 CAUSES = ("default", "prepayment", "transfer", "cure", "maturity", "other")
 _WHEN_ABSENT = {"weight": 1.0, "entry": 0}

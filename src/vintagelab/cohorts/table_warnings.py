@@ -18,7 +18,7 @@ def assumptions(data: TableData, rule: Outcome, date_span: int) -> list[Note]:
             "events in a loan's last two."
         )
         notes.append(warning("coarse dates", text))
-    if data.date and not rule.date:
+    if data.date and rule.column and not rule.date:
         text = (
             f"The outcome has no date, so it is assumed to describe each loan's first {rule.horizon} months. "
             "If it covers the loan's whole life, it carries the future into training: set outcome.date."

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from vintagelab.cohorts.table import YES
+from vintagelab.cohorts.table_outcomes import YES
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL, Selection
 from vintagelab.designs.walk_forward import as_of, shortest_gap

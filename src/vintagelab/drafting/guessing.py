@@ -9,7 +9,7 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.checks.leaks import leak_reason
-from vintagelab.cohorts.table import NO, YES
+from vintagelab.cohorts.table_outcomes import NO, YES
 from vintagelab.cohorts.table_warnings import REPAID
 from vintagelab.errors import StudyError
 from vintagelab.sources.limits import MAX_FEATURES

@@ -14,6 +14,8 @@ class OwnData(Section):
     """Columns of codes that look like numbers but are categories."""
     missing: Names = ()
     """Further words or codes that mean a missing feature or score, as in ["No hit", 9999]."""
+    weight: str | None = None
+    """The column that says how many loans of the book each row stands for, where the data is a sample."""
     observed_until: Month | None = None
     """The last month that the data covers, as in "2014-01". Loans whose window runs past it have no label."""
     date_format: str | None = None
@@ -26,6 +28,36 @@ class OwnData(Section):
     """The sheet of a workbook that has several."""
 
 
+class TableColumns(Section):
+    """Which of a table's columns hold the contract, and how the loan ended."""
+
+    balance: str | None = None
+    """The amount lent."""
+    rate: str | None = None
+    """The yearly interest rate, as 10.65, 10.65% or 0.1065."""
+    term: str | None = None
+    """The original term in months, as 36 or "36 months"."""
+    exit: str | None = None
+    """How the loan left the book. It gives the label, unless `outcome.column` does."""
+    exit_date: str | None = None
+    """When the loan left the book."""
+
+
+class TableExits(Section):
+    """What the values of a table's exit column mean. A value that is not listed is refused."""
+
+    default: Names = ()
+    """Exits that are defaults."""
+    prepayment: Names = ()
+    """Repaid in full. At or after the term's end, that is maturity."""
+    transfer: Names = ()
+    """Moved to another product."""
+    other: Names = ()
+    """Any other way out."""
+    open: Names = ("0",)
+    """Values that, like an empty cell, mean that the loan is still on the book."""
+
+
 class TableData(OwnData):
     """A lender's table with one row for each loan."""
 
@@ -35,3 +67,7 @@ class TableData(OwnData):
     """The loan's identifier. Without it, loans are numbered by row, from 1."""
     date: str | None = None
     """The origination date. Optional for holdouts and learning curves."""
+    columns: TableColumns = TableColumns()
+    """See `[data.columns]`."""
+    exits: TableExits = TableExits()
+    """See `[data.exits]`."""

@@ -14,6 +14,8 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "The top level": schema.Study,
     '`[data]` with `format = "freddie"` or `"fannie"`': monthly_data.AgencyData,
     '`[data]` with `format = "table"`': own_data.TableData,
+    "`[data.columns]` of a table": own_data.TableColumns,
+    "`[data.exits]` of a table": own_data.TableExits,
     '`[data]` with `format = "panel"`': monthly_data.PanelData,
     "`[data.columns]`": monthly_data.PanelColumns,
     "`[data.exits]`": monthly_data.PanelExits,

@@ -7,15 +7,15 @@ from typing import Any
 import polars as pl
 
 from vintagelab import months
-from vintagelab.cohorts.table import label_table
 from vintagelab.designs.cohort import Cohort
-from vintagelab.designs.store import Store, write_rows
+from vintagelab.designs.store import Store
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.keys import hash_file, key_of, stamp
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.notes import Note, warning
 from vintagelab.pipeline.reading import agency_jobs, digests
+from vintagelab.pipeline.reading.table import read_table
 from vintagelab.sources.files import MARKER, find_files
 from vintagelab.sources.request import BEHAVIOUR_FEATURES, Request, request_of
 from vintagelab.sources.simulator import formats, writing
@@ -37,7 +37,7 @@ def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
     else:
         raise StudyError("data.path is missing. Name a file, a folder or a glob.")
     if isinstance(data, TableData):
-        cohort = _read_table(paths, study, request, runner)
+        cohort = read_table(paths, study, request, runner)
     else:
         cohort = _read_monthly(paths, study, request, folder, runner)
     if not cohort.census.labelled:
@@ -73,25 +73,6 @@ def _simulate(data: SimulatedData, seed: int, runner: Runner) -> list[Path]:
 
 def _hashes(paths: list[Path]) -> dict[str, str]:
     return {path.name: hash_file(path) for path in paths}
-
-
-def _label_table(
-    folder: Path, paths: list[Path], data: TableData, rule: Outcome, request: Request
-) -> dict[str, Any]:
-    table = label_table(paths, data, rule, request)
-    return write_rows(folder, table.rows, request.features) | {
-        "notes": table.notes,
-        "span": table.date_span,
-        "hashes": _hashes(paths),
-    }
-
-
-def _read_table(paths: list[Path], study: Study, request: Request, runner: Runner) -> Cohort:
-    args = (paths, study.data, study.outcome, request)
-    entry = runner.run_one("Reading", Job("labels", key_of(*map(stamp, paths), *args), _label_table, args))
-    store, census = Store.of([entry], request.features, study.seed)
-    notes = [Note(*note) for note in entry.meta["notes"]]
-    return Cohort(store, census, entry.meta["numeric"], entry.meta["hashes"], notes, entry.meta["span"])
 
 
 def _digest_panel(
