@@ -19,11 +19,12 @@ from vintagelab.designs.sampling import stratified_folds
 from vintagelab.models.boosting import BoostedTrees
 from vintagelab.models.catalogue import CATALOGUE
 from vintagelab.models.encoding import Encoder
-from vintagelab.models.fitting import Training, cross_fit, fit_model
+from vintagelab.models.fitting import cross_fit, fit_model
 from vintagelab.models.forest import BalancedForest
 from vintagelab.models.linear import Logistic, PenalisedLogistic
 from vintagelab.models.recipe import make_recipe
 from vintagelab.models.steps import learn_steps
+from vintagelab.models.training import Training
 from vintagelab.models.tree_scoring import Trees
 from vintagelab.study.model import ModelSpec
 

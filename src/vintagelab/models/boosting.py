@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from xgboost import XGBClassifier
 
 from vintagelab.models.tree_scoring import Trees
+from vintagelab.models.weights import Weights
 
 _DEEPEST = 5
 """The bitsets pay for every leaf, so XGBoost's own scoring wins on deeper trees."""
@@ -17,8 +18,8 @@ _DEEPEST = 5
 class BoostedTrees(XGBClassifier):
     """For the encoder's sparse matrix, in which only an indicator is ever absent, and is otherwise 1."""
 
-    def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "BoostedTrees":
-        super().fit(x, y)
+    def fit(self, x: sparse.csr_matrix, y: np.ndarray, sample_weight: Weights = None) -> "BoostedTrees":
+        super().fit(x, y, sample_weight=sample_weight)
         learner = json.loads(self.get_booster().save_raw("json"))["learner"]
         is_plain = (
             learner["gradient_booster"]["name"] == "gbtree"

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from vintagelab.models.encoding import MISSING, Term
-from vintagelab.models.fitting import Model, Prepared
+from vintagelab.models.fitting import Model
 from vintagelab.models.linear import Logistic
+from vintagelab.models.preparation import Prepared
 from vintagelab.models.recipe import Recipe
 from vintagelab.models.small import PrunedTree
+from vintagelab.models.weights import or_ones
 
 Rows = list[dict[str, Any]]
 
@@ -61,7 +63,8 @@ def _by_total_gain(estimator: Any, importances: Any) -> Any:
 
 
 def _coefficients(coefficients: np.ndarray, terms: list[Term], prepared: Prepared) -> Rows:
-    shares = np.asarray(prepared.inputs.mean(axis=0)).ravel()
+    weights = or_ones(prepared.weights, len(prepared.y))
+    shares = prepared.inputs.T @ weights / weights.sum()
     return [
         {
             "feature": term.feature,
@@ -83,9 +86,15 @@ def _scorecard(estimator: Logistic, terms: list[Term], prepared: Prepared) -> Ro
     inputs = np.column_stack([np.ones(len(prepared.y)), prepared.inputs.toarray() + centres / scales])
     start = np.append(estimator.intercept_ - estimator.coef_ @ (centres / scales), estimator.coef_)
     is_clustered = prepared.groups is not None and len(np.unique(prepared.groups)) < len(prepared.y)
-    errors = {"cov_type": "cluster", "cov_kwds": {"groups": prepared.groups}} if is_clustered else {}
+    errors: dict[str, Any] = {}
+    if is_clustered:
+        errors = {"cov_type": "cluster", "cov_kwds": {"groups": prepared.groups}}
+    elif prepared.weights is not None:
+        errors = {"cov_type": "HC0"}  # a row that stands for ten loans is still one loan's evidence
     with warnings.catch_warnings(action="ignore"):  # separation is reported from the main fit
-        fit = sm.GLM(prepared.y, inputs, family=sm.families.Binomial()).fit(start_params=start, **errors)
+        fit = sm.GLM(prepared.y, inputs, family=sm.families.Binomial(), var_weights=prepared.weights).fit(
+            start_params=start, **errors
+        )
         table = np.column_stack([fit.params, fit.bse, fit.conf_int()]) / np.append(1, scales)[:, None]
         ratios = np.exp(table)
     rows = [
@@ -108,7 +117,7 @@ def _rules(tree: Any, terms: list[Term]) -> Rows:
     rows: Rows = [{"node": 0, "parent": None, "depth": 0, "rule": "all loans"}]
     for row in rows:
         node = row["node"]
-        row |= {"loans": int(tree.n_node_samples[node]), "rate": float(tree.value[node, 0, 1])}
+        row |= {"loans": round(tree.weighted_n_node_samples[node]), "rate": float(tree.value[node, 0, 1])}
         if tree.children_left[node] < 0:
             continue
         term = terms[tree.feature[node]]

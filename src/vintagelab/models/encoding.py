@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
+from vintagelab.models.weights import Weights, mean_and_spread, median, of_rows, or_ones
+
 MAX_LEVELS_ENCODED = 200
 MIN_LEVEL_ROWS = 5
 MIN_MISSING_SHARE = 0.005
@@ -35,22 +37,24 @@ class Encoder:
     """For each category, the column of each level. A level that is not there, seen or not, has none."""
 
     @classmethod
-    def learn(cls, x: pl.DataFrame, drop_reference: bool) -> "Encoder":
+    def learn(cls, x: pl.DataFrame, drop_reference: bool, weights: Weights = None) -> "Encoder":
         terms, medians, columns = [], {}, {}
         for column in x:
             if column.dtype.is_numeric() and len(known := column.drop_nulls().to_numpy()):
-                median = float(np.median(known))
-                filled = column.fill_null(median).to_numpy()
+                middle = median(known, of_rows(weights, column.is_not_null().to_numpy()))
+                filled = column.fill_null(middle).to_numpy()
                 if filled.min() < filled.max():
-                    medians[column.name] = median
-                    terms.append(Term(column.name, None, float(filled.mean()), float(filled.std())))
+                    medians[column.name] = middle
+                    terms.append(Term(column.name, None, *mean_and_spread(filled, weights)))
+        counts = or_ones(weights, len(x))
+        fewest_gaps = max(MIN_LEVEL_ROWS, MIN_MISSING_SHARE * counts.sum())
         for column in x:
             if column.dtype.is_numeric():
-                gaps = column.null_count()
-                is_telling = max(MIN_LEVEL_ROWS, MIN_MISSING_SHARE * len(x)) <= gaps < len(x)
+                is_partly_missing = 0 < column.null_count() < len(x)
+                is_telling = is_partly_missing and counts @ column.is_null().to_numpy() >= fewest_gaps
                 pools = {MISSING: [MISSING]} if is_telling else {}
             else:
-                pools = _pool_levels(column, drop_reference)
+                pools = _pool_levels(column, drop_reference, weights)
             if pools:
                 columns[column.name] = {
                     level: len(terms) + at for at, pool in enumerate(pools.values()) for level in pool
@@ -99,14 +103,18 @@ class Encoder:
         return csr_matrix((matrix[rows, columns], (rows, columns)), shape=matrix.shape)
 
 
-def common_levels(column: pl.Series) -> list[tuple[str, int]]:
+def common_levels(column: pl.Series, weights: Weights = None) -> list[tuple[str, float]]:
     """Levels and counts, commonest first. Ties do not depend on row order or letter case."""
-    counts = column.fill_null(MISSING).rename("level").value_counts()
+    levels = column.fill_null(MISSING).rename("level")
+    if weights is None:
+        counts = levels.value_counts()
+    else:
+        counts = levels.to_frame().with_columns(count=weights).group_by("level").sum()
     return counts.sort("count", pl.col("level").str.to_lowercase(), descending=[True, False]).rows()
 
 
-def _pool_levels(column: pl.Series, drop_reference: bool) -> dict[str, list[str]]:
-    counts = common_levels(column)
+def _pool_levels(column: pl.Series, drop_reference: bool, weights: Weights) -> dict[str, list[str]]:
+    counts = common_levels(column, weights)
     pools = {level: [level] for level, count in counts[:MAX_LEVELS_ENCODED] if count >= MIN_LEVEL_ROWS}
     rare = counts[len(pools) :]
     if pools and sum(count for _, count in rare) >= MIN_LEVEL_ROWS:

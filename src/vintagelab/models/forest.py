@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
 
 from vintagelab.models.tree_scoring import Trees
+from vintagelab.models.weights import Weights
 
 
 class BalancedForest(ClassifierMixin, BaseEstimator):
@@ -25,14 +26,20 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         self.n_estimators, self.max_features, self.max_depth = n_estimators, max_features, max_depth
         self.min_samples_leaf, self.random_state = min_samples_leaf, random_state
 
-    def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "BalancedForest":
+    def fit(self, x: sparse.csr_matrix, y: np.ndarray, sample_weight: Weights = None) -> "BalancedForest":
         rng = np.random.RandomState(self.random_state)
         classes = [np.flatnonzero(y == label) for label in (0, 1)]
-        size = min(map(len, classes))
+        size = min(round(np.bincount(y, sample_weight).min()), len(y))
+        chances = [
+            None if sample_weight is None else sample_weight[rows] / sample_weight[rows].sum()
+            for rows in classes
+        ]
         grown: list[tuple[np.ndarray, ...]] = []
         self.feature_importances_ = np.zeros(x.shape[1])
         for _ in range(self.n_estimators):
-            drawn = np.concatenate([rows[rng.randint(len(rows), size=size)] for rows in classes])
+            drawn = np.concatenate(
+                [rng.choice(rows, size, p=p) for rows, p in zip(classes, chances, strict=True)]
+            )
             rows, counts = np.unique(drawn, return_counts=True)
             tree = DecisionTreeClassifier(
                 max_features=self.max_features,

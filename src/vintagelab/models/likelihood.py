@@ -4,8 +4,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
+
+from vintagelab.compiled import kernel
+from vintagelab.models.weights import Weights, or_ones
 
 _ROWS_FOR_CURVATURE = 20_000
 _ROWS_FOR_A_LEVEL = 50
@@ -24,14 +26,18 @@ class State(NamedTuple):
 
 
 class Likelihood:
-    def __init__(self, x: sparse.csr_matrix, y: np.ndarray, inside: np.ndarray) -> None:
+    def __init__(
+        self, x: sparse.csr_matrix, y: np.ndarray, inside: np.ndarray, weights: Weights = None
+    ) -> None:
         """`inside` has a column for each fit, true for its rows.
 
         The intercept becomes the last coefficient.
         """
         self.x = sparse.hstack([x, sparse.csr_matrix(np.ones((len(y), 1)))], format="csr", dtype=np.float64)
-        self.y, self.sizes = y[:, None].astype(np.float64), inside.sum(axis=0)
-        self.weights = inside / self.sizes
+        self.y = y[:, None].astype(np.float64)
+        self.counts = or_ones(weights, len(y))
+        self.sizes = self.counts @ inside
+        self.weights = inside * self.counts[:, None] / self.sizes
 
     @cached_property
     def _thinned(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_matrix]:
@@ -48,7 +54,7 @@ class Likelihood:
         losses, probability = np.log1p(odds) - self.y * log_odds, odds / (1 + odds)
         loss = np.einsum("rk,rk->k", losses, self.weights)
         gradient = self.x.T @ ((probability - self.y) * self.weights)
-        return State(loss, np.einsum("rk->k", losses) - loss * self.sizes, gradient.T, probability)
+        return State(loss, self.counts @ losses - loss * self.sizes, gradient.T, probability)
 
     def hessians(self, state: State, exact: bool = True) -> np.ndarray:
         """A rough Hessian changes the way to the optimum, but not where the optimum is."""
@@ -65,7 +71,7 @@ class Likelihood:
         return lower + np.tril(lower, -1).transpose(0, 2, 1)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _weighted_products(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, first: int, width: int
 ) -> np.ndarray:

@@ -9,6 +9,7 @@ from sklearn.linear_model import enet_path
 
 from vintagelab.designs.sampling import stratified_folds
 from vintagelab.models.likelihood import Likelihood, State
+from vintagelab.models.weights import Weights
 
 _MAX_HALVINGS = 20
 
@@ -38,15 +39,15 @@ class Logistic(_LinearModel):
     ) -> None:
         self.ridge, self.separation_prior, self.max_iter, self.tol = ridge, separation_prior, max_iter, tol
 
-    def fit(self, x: sparse.csr_matrix, y: np.ndarray) -> "Logistic":
-        likelihood = Likelihood(x, y, np.ones((len(y), 1), bool))
+    def fit(self, x: sparse.csr_matrix, y: np.ndarray, sample_weight: Weights = None) -> "Logistic":
+        likelihood = Likelihood(x, y, np.ones((len(y), 1), bool), sample_weight)
         ridges = np.append(np.full(x.shape[1], float(self.ridge)), 0)
-        start = np.append(np.zeros(x.shape[1]), logit(np.clip(y.mean(), 1e-9, 1 - 1e-9)))
+        start = np.append(np.zeros(x.shape[1]), logit(np.clip(y @ likelihood.weights[:, 0], 1e-9, 1 - 1e-9)))
         # The usual case, a level with no events, is known beforehand; it saves a long walk towards infinity.
         is_separated = (x.T @ y == 0) & (x.T @ np.ones(len(y)) > 0.5) & (not self.ridge)
         for _ in range(2):
             ridges[:-1][is_separated] = 1 / self.separation_prior**2
-            beta, last_step = self._newton(likelihood, start, ridges / len(y))
+            beta, last_step = self._newton(likelihood, start, ridges / likelihood.sizes[0])
             # Newton's steps vanish at a finite optimum, but stay large for a coefficient that
             # heads for infinity.
             escaping = (np.abs(last_step[:-1]) > 0.3) & self.converged_ & (ridges[:-1] == 0)
@@ -109,7 +110,11 @@ class PenalisedLogistic(_LinearModel):
         self.penalty_share, self.tol, self.random_state = penalty_share, tol, random_state
 
     def fit(
-        self, x: sparse.csr_matrix, y: np.ndarray, groups: np.ndarray | None = None
+        self,
+        x: sparse.csr_matrix,
+        y: np.ndarray,
+        sample_weight: Weights = None,
+        groups: np.ndarray | None = None,
     ) -> "PenalisedLogistic":
         inside = np.ones((len(y), 1), bool)
         shares = np.geomspace(
@@ -121,9 +126,9 @@ class PenalisedLogistic(_LinearModel):
             )
             inside = np.column_stack([inside, fold[:, None] != np.unique(fold)])
         # The fit on all rows and the fits on the folds walk the path together, in one pass over the rows.
-        likelihood = Likelihood(x, y, inside)
+        likelihood = Likelihood(x, y, inside, sample_weight)
         beta = np.zeros((inside.shape[1], x.shape[1] + 1))
-        beta[:, -1] = logit(np.clip(y @ inside / inside.sum(axis=0), 1e-9, 1 - 1e-9))
+        beta[:, -1] = logit(np.clip(y @ likelihood.weights, 1e-9, 1 - 1e-9))
         state = likelihood.at(beta)
         spread = _column_spreads(likelihood.hessians(state)[0])
         largest = np.max(np.abs(state.gradient[0, :-1]) / spread) / self.l1_ratio

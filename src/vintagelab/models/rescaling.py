@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit, softmax
 
 from vintagelab.models.linear import Logistic
+from vintagelab.models.weights import Weights, mean_and_spread, or_ones
 
 _SQUEEZE = 1e-3
 _SUREST = 3.0
@@ -39,19 +40,20 @@ def _matched(log_odds: np.ndarray, slope: float, rate: float, weights: np.ndarra
     )
 
 
-def match_rate(log_odds: np.ndarray, rate: float) -> Rescaling:
+def match_rate(log_odds: np.ndarray, rate: float, weights: Weights = None) -> Rescaling:
     """From the scores of non-events alone, since the model has seen every event and flatters it.
 
     The events are stood in for by the non-events, each in proportion to its odds.
     """
-    return _matched(
-        log_odds, 1.0, rate, (1 - rate) / len(log_odds) + rate * softmax(np.minimum(log_odds, _SUREST))
-    )
+    goods = or_ones(weights, len(log_odds))
+    events = goods * softmax(np.minimum(log_odds, _SUREST))
+    return _matched(log_odds, 1.0, rate, (1 - rate) * goods / goods.sum() + rate * events / events.sum())
 
 
-def fit_line(log_odds: np.ndarray, y: np.ndarray) -> Rescaling:
+def fit_line(log_odds: np.ndarray, y: np.ndarray, weights: Weights = None) -> Rescaling:
     """Platt scaling, for scores of rows that the model did not see. The slope stays positive."""
-    spread = float(log_odds.std()) or 1.0
-    standardised = sparse.csr_matrix(((log_odds - log_odds.mean()) / spread)[:, None])
-    slope = max(Logistic(ridge=1.0).fit(standardised, y).coef_[0], _MIN_SLOPE)
-    return _matched(log_odds, slope / spread, float(y.mean()))
+    mean, spread = mean_and_spread(log_odds, weights)
+    spread = spread or 1.0
+    standardised = sparse.csr_matrix(((log_odds - mean) / spread)[:, None])
+    slope = max(Logistic(ridge=1.0).fit(standardised, y, weights).coef_[0], _MIN_SLOPE)
+    return _matched(log_odds, slope / spread, float(np.average(y, weights=weights)), weights)

@@ -12,6 +12,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from vintagelab.designs.sampling import stratified_folds
+from vintagelab.models.weights import Weights, of_rows
 
 
 class _Wrapper(ClassifierMixin, BaseEstimator):
@@ -36,10 +37,18 @@ class PrunedTree(_Wrapper):
         self.pruning, self.max_depth, self.random_state = pruning, max_depth, random_state
         self.min_samples_leaf, self.min_samples_split = min_samples_leaf, min_samples_split
 
-    def fit(self, x: np.ndarray, y: np.ndarray) -> "PrunedTree":
-        settings, shares = self.get_params(), np.bincount(y) / len(y)
+    def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: Weights = None) -> "PrunedTree":
+        settings = self.get_params()
+        totals = np.bincount(y, sample_weight)
+        shares = totals / totals.sum()
+        if sample_weight is not None and self.min_samples_leaf >= 1:
+            settings["min_weight_fraction_leaf"] = min(
+                (settings.pop("min_samples_leaf") - 1e-6) / totals.sum(), 0.5
+            )
         alpha = settings.pop("pruning") * -np.sum(shares * np.log2(shares))
-        self.model_ = DecisionTreeClassifier(criterion="entropy", ccp_alpha=alpha, **settings).fit(x, y)
+        self.model_ = DecisionTreeClassifier(criterion="entropy", ccp_alpha=alpha, **settings).fit(
+            x, y, sample_weight
+        )
         return self
 
 
@@ -64,8 +73,11 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
     def __init__(self, var_smoothing: float = 0.1) -> None:
         self.var_smoothing = var_smoothing
 
-    def fit(self, x: np.ndarray, y: np.ndarray) -> "NaiveBayes":
-        self.model_ = GaussianNB(var_smoothing=self.var_smoothing).fit(x.astype(float), y)
+    def fit(self, x: np.ndarray, y: np.ndarray, sample_weight: Weights = None) -> "NaiveBayes":
+        x = x.astype(float)
+        self.model_ = GaussianNB(var_smoothing=0).fit(x, y, sample_weight)
+        squares = (x - np.average(x, axis=0, weights=sample_weight)) ** 2
+        self.model_.var_ += self.var_smoothing * np.average(squares, axis=0, weights=sample_weight).max()
         return self
 
     def decision_function(self, x: np.ndarray) -> np.ndarray:
@@ -94,25 +106,32 @@ class Network(_Wrapper):
         )
         self.max_iter, self.patience, self.random_state = max_iter, patience, random_state
 
-    def fit(self, x: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> "Network":
+    def fit(
+        self, x: np.ndarray, y: np.ndarray, sample_weight: Weights = None, groups: np.ndarray | None = None
+    ) -> "Network":
         held = (
             stratified_folds(y, np.arange(len(y)) if groups is None else groups, 5, self.random_state or 0)
             == 0
         )
-        rows, labels = x[~held], y[~held]
+        rows = x[~held]
+        labels = y[~held]
+        weights = of_rows(sample_weight, ~held)
         network = MLPClassifier(
             self.hidden_layer_sizes,
             alpha=self.alpha,
             learning_rate_init=self.learning_rate_init,
             random_state=np.random.RandomState(self.random_state),
-        ).partial_fit(rows, labels, classes=self.classes_)
+        ).partial_fit(rows, labels, weights, classes=self.classes_)
         # Start at the event rate, so that the early epochs are not spent on finding it.
-        start = logit(np.clip(network.predict_proba(rows)[:, 1].mean(), 1e-6, 1 - 1e-6))
-        network.intercepts_[-1] += logit(y.mean()) - start
+        start = logit(np.clip(np.average(network.predict_proba(rows)[:, 1], weights=weights), 1e-6, 1 - 1e-6))
+        network.intercepts_[-1] += logit(np.average(y, weights=sample_weight)) - start
         best, waited = np.inf, 0
         for _ in range(self.max_iter):
             loss = log_loss(
-                y[held], network.partial_fit(rows, labels).predict_proba(x[held]), labels=self.classes_
+                y[held],
+                network.partial_fit(rows, labels, weights).predict_proba(x[held]),
+                labels=self.classes_,
+                sample_weight=of_rows(sample_weight, held),
             )
             waited += 1
             if loss < best:

@@ -1,13 +1,13 @@
 """Stepwise selection by cross-validation."""
 
 import numpy as np
-import polars as pl
 
-from vintagelab.designs.sampling import stratified_folds
 from vintagelab.models.encoding import Encoder
 from vintagelab.models.likelihood import Likelihood
 from vintagelab.models.linear import Logistic
 from vintagelab.models.steps import learn_steps
+from vintagelab.models.training import Training
+from vintagelab.models.weights import or_ones
 from vintagelab.study.model import ModelSpec
 
 _MIN_GAIN = 1e-3
@@ -18,20 +18,20 @@ _SHORTLIST = 3
 class _Fold:
     """One fold's matrices, with the earlier steps learned from its own training rows."""
 
-    def __init__(self, spec: ModelSpec, x: pl.DataFrame, y: np.ndarray, inside: np.ndarray) -> None:
-        transforms, training = learn_steps(spec, x.filter(inside), y[inside])
-        held = x.filter(~inside)
+    def __init__(self, spec: ModelSpec, inside: Training, outside: Training) -> None:
+        transforms, training = learn_steps(spec, inside.x, inside.y, inside.weights)
+        held = outside.x
         for transform in transforms:
             held = transform(held)
-        encoder = Encoder.learn(training, drop_reference=True)
+        encoder = Encoder.learn(training, drop_reference=True, weights=inside.weights)
         self.owners = np.array([term.feature for term in encoder.terms])
-        self.x, self.y, self.held, self.truth = (
-            encoder.sparse(training),
-            y[inside],
-            encoder.sparse(held),
-            y[~inside],
-        )
-        self.likelihood = Likelihood(self.x, self.y, np.ones((len(self.y), 1), bool))
+        self.x = encoder.sparse(training)
+        self.y = inside.y
+        self.weights = inside.weights
+        self.held = encoder.sparse(held)
+        self.truth = outside.y
+        self.held_weights = or_ones(outside.weights, len(held))
+        self.likelihood = Likelihood(self.x, self.y, np.ones((len(self.y), 1), bool), self.weights)
         self._fits: dict[tuple[str, ...], np.ndarray] = {}
 
     def _columns(self, names: list[str]) -> np.ndarray:
@@ -41,7 +41,7 @@ class _Fold:
         if tuple(names) not in self._fits:
             columns, beta = self._columns(names), np.zeros(len(self.owners) + 1)
             # A slight ridge keeps one level with no events from vetoing its whole feature.
-            fit = Logistic(ridge=1.0, tol=1e-4).fit(self.x[:, columns[:-1]], self.y)
+            fit = Logistic(ridge=1.0, tol=1e-4).fit(self.x[:, columns[:-1]], self.y, self.weights)
             beta[columns] = np.append(fit.coef_, fit.intercept_)
             self._fits[tuple(names)] = beta
         return self._fits[tuple(names)]
@@ -49,14 +49,14 @@ class _Fold:
     def loss(self, names: list[str]) -> float:
         beta = self._fit(names)
         log_odds = self.held @ beta[:-1] + beta[-1]
-        return float(np.sum(np.logaddexp(0, log_odds) - self.truth * log_odds))
+        return float(self.held_weights @ (np.logaddexp(0, log_odds) - self.truth * log_odds))
 
     def promise(self, chosen: list[str], moves: list[list[str]]) -> np.ndarray:
         """Each move's AIC, up to a constant, from the curvature at the current fit and so without fitting."""
         beta = self._fit(chosen)
         state = self.likelihood.at(beta[None])
-        hessian = len(self.y) * self.likelihood.hessians(state)[0]
-        target, scores = hessian @ beta - len(self.y) * state.gradient[0], []
+        hessian = self.likelihood.sizes[0] * self.likelihood.hessians(state)[0]
+        target, scores = hessian @ beta - self.likelihood.sizes[0] * state.gradient[0], []
         for columns in map(self._columns, moves):
             curvature = hessian[np.ix_(columns, columns)] + np.diag(
                 np.append(np.ones(columns.sum() - 1), 1e-9)
@@ -65,15 +65,12 @@ class _Fold:
         return np.array(scores)
 
 
-def choose_features(
-    spec: ModelSpec, x: pl.DataFrame, y: np.ndarray, groups: np.ndarray, candidates: list[str], seed: int
-) -> list[str]:
+def choose_features(spec: ModelSpec, training: Training, candidates: list[str], seed: int) -> list[str]:
     """Add or drop one feature at a time, while that helps.
 
     Only the most promising moves are fitted and tried.
     """
-    fold_of = stratified_folds(y, groups, 3, seed)
-    folds = [_Fold(spec, x, y, fold_of != fold) for fold in np.unique(fold_of)]
+    folds = [_Fold(spec, inside, training.where(held)) for inside, held in training.folds(3, seed)]
     chosen: list[str] = []
     best = np.inf
     while True:

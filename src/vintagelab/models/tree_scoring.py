@@ -7,8 +7,9 @@ block of loans with one AND, in place of a branch for every loan.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
+
+from vintagelab.compiled import kernel
 
 _WORDS = 64
 _BLOCK = 64 * _WORDS
@@ -38,7 +39,8 @@ class Trees(NamedTuple):
             tests[nodes] = starts[-1] + places
             distinct.append(cuts)
             starts.append(starts[-1] + len(cuts))
-        return cls(*_steps(tests, values, starts[-1]), np.concatenate(distinct), np.array(starts))
+        steps, addends = _steps(tests, values, starts[-1])
+        return cls(steps, addends, np.concatenate(distinct), np.array(starts))
 
     def total(self, x: sparse.csr_matrix) -> np.ndarray:
         """The sum over trees of each row's leaf. An absent entry is zero."""
@@ -56,7 +58,7 @@ class Trees(NamedTuple):
         return totals[: x.shape[0]]
 
 
-@njit(cache=True)
+@kernel()
 def _steps(tests: np.ndarray, values: np.ndarray, everyone: int) -> tuple[np.ndarray, np.ndarray]:
     """Nearly every leaf of a full tree is 0 or 1, so a tree's ones are gathered upwards and added once.
 
@@ -97,7 +99,7 @@ def _steps(tests: np.ndarray, values: np.ndarray, everyone: int) -> tuple[np.nda
     return np.array(steps).astype(np.int32), np.array(addends)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill_bitsets(
     rows: np.ndarray,
     columns: np.ndarray,
@@ -131,7 +133,7 @@ def _fill_bitsets(
                 below[test, word] |= below[lower, word] | ~stored[column, word] * zero_passes
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _take_steps(steps: np.ndarray, addends: np.ndarray, bitsets: np.ndarray, totals: np.ndarray) -> None:
     # A flat array, unsigned offsets and a length unknown to the compiler make the loop a vector operation.
     flat, words, added = bitsets.ravel(), np.uint64(bitsets.shape[1]), 0
@@ -147,7 +149,7 @@ def _take_steps(steps: np.ndarray, addends: np.ndarray, bitsets: np.ndarray, tot
             flat[result + word] = flat[left + word] & passing | flat[right + word] & ~passing
 
 
-@njit(cache=True)
+@kernel()
 def _add(rows: np.ndarray, value: float, totals: np.ndarray) -> None:
     for word in range(_WORDS):
         bits = rows[word]

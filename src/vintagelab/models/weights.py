@@ -1,0 +1,45 @@
+"""Row weights. A row of weight 3 counts as three rows, and None means that every weight is 1."""
+
+import numpy as np
+
+Weights = np.ndarray | None
+
+
+def tidied(weights: Weights) -> Weights:
+    """Weights that average under 1 are shares and not counts, so they are scaled up to average 1."""
+    if weights is None:
+        return None
+    counts = np.asarray(weights, float)
+    if counts.mean() < 1:
+        counts = counts / counts.mean()
+    return None if np.allclose(counts, 1, rtol=0, atol=1e-12) else counts
+
+
+def of_rows(weights: Weights, rows: np.ndarray) -> Weights:
+    return None if weights is None else weights[rows]
+
+
+def or_ones(weights: Weights, count: int) -> np.ndarray:
+    return np.ones(count) if weights is None else weights
+
+
+def median(values: np.ndarray, weights: Weights) -> float:
+    if weights is None:
+        return float(np.median(values))
+    lower = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+    upper = -np.quantile(-values, 0.5, weights=weights, method="inverted_cdf")
+    return float(lower + upper) / 2
+
+
+def mean_and_spread(values: np.ndarray, weights: Weights) -> tuple[float, float]:
+    mean = np.average(values, weights=weights)
+    return float(mean), float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
+
+
+def draw_counts(weights: np.ndarray, total: float, rng: np.random.Generator) -> np.ndarray:
+    """How often each row is drawn, in `total` draws by weight. Each count is its expectation, rounded."""
+    order = rng.permutation(len(weights))
+    reached = np.cumsum(weights[order] * (total / weights.sum()))
+    counts = np.empty(len(weights), np.int64)
+    counts[order] = np.diff(np.floor(reached + rng.uniform(1e-6, 1 - 1e-6)), prepend=0)
+    return counts
