@@ -98,7 +98,7 @@ def is_late(status):
 
 def slow_label(rows, opens, horizon, cutoff, event):
     window = range(opens, opens + horizon)
-    if not rows or window[-1] > cutoff:
+    if not rows or window[-1] > cutoff or rows[0][0] - opens >= (6 if event == "default" else 1):
         return None
     for period, status, code, effective in rows:
         by_status = {
@@ -109,7 +109,8 @@ def slow_label(rows, opens, horizon, cutoff, event):
         codes = ("02", "03", "09") if event == "default" else ("01",)
         if (by_status[event] and period in window) or (code in codes and effective in window):
             return 1
-    return 0 if rows[-1][2] or rows[-1][0] >= window[-1] else None
+    telling = [period for period, status, *_ in rows if status != "XX" or event == "prepayment"]
+    return 0 if rows[-1][2] or max(telling, default=0) >= window[-1] else None
 
 
 def write_book(book, shuffle=False):

@@ -115,7 +115,7 @@ def test_missing_codes_and_a_dot_for_a_rate_are_missing_however_late_they_come()
     many = [origination_row(f"F00Q2{n:07}", FIRST) for n in range(3000)]
     odd = origination_row("F00Q39999999", FIRST, score=9999, rate=".")
     assert labelled(
-        write_freddie("raw", [*many, odd], [*histories(), monthly_row("F00Q39999999", FIRST + 23)])
+        write_freddie("raw", [*many, odd], [monthly_row("F00Q39999999", FIRST + age) for age in range(24)])
     ).select("credit_score", "rate").row(-1) == (None, None)
 
 

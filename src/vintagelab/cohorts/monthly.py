@@ -4,122 +4,111 @@ A loan with first payment in March 2000 and a 24-month horizon has the window Ma
 February 2002. Status 6 in February 2002 is a default; in March 2002 it is not.
 """
 
+from dataclasses import dataclass
+
 import polars as pl
 
-from vintagelab.cohorts.observations import observe
-from vintagelab.cohorts.rows import IMMATURE, as_rows, first_reason
-from vintagelab.sources.spells import Exit
+from vintagelab.cohorts import events
+from vintagelab.cohorts.rows import IMMATURE, first_reason
+from vintagelab.sources.spells import Coverage
 from vintagelab.study.outcome import Outcome
 
-
-def settle_histories(spells: pl.DataFrame, until: int | None) -> pl.DataFrame:
-    """One history for each loan, ending at its first exit. `cutoff` is the last month of each spell's file.
-
-    Where a loan is in two releases, the later one holds for the months that it covers.
-    """
-    if spells["cutoff"].n_unique() > 1:
-        latest = pl.col("cutoff") == pl.col("cutoff").max().over("loan_id")
-        taken_over = pl.when(latest).then("start").min().over("loan_id")
-        spells = spells.filter(
-            latest | ((pl.col("start") < taken_over) & (pl.col("exit") == Exit.OPEN))
-        ).with_columns(
-            end=pl.when(latest).then("end").otherwise(pl.min_horizontal("end", taken_over - 1)),
-            cutoff=pl.col("cutoff").max().over("loan_id"),
-        )
-    if until is not None:
-        spells = spells.filter(pl.col("start") <= until).with_columns(
-            pl.col("end", "cutoff").clip(upper_bound=until)
-        )
-    closed = pl.when(pl.col("exit") != Exit.OPEN).then("start").min().over("loan_id")
-    return (
-        spells.with_columns(closed=closed)
-        .filter((pl.col("start") <= pl.col("closed")).fill_null(True))
-        .with_columns(end=pl.min_horizontal("end", "closed"))
-    )
+LATE_ENTRY = "first seen after the event could have happened"
+BEFORE_THE_DATA = "window opens before the data starts"
+_SHOWN_BY_ARREARS = ("default", "cure")
 
 
-def label_loans(
-    loans: pl.DataFrame,
-    spells: pl.DataFrame,
-    rule: Outcome,
-    snapshots: pl.DataFrame | None = None,
-    market: pl.DataFrame | None = None,
-    data_starts: int | None = None,
-) -> pl.DataFrame:
-    """Labelled rows for loans and their settled spells, sorted by loan and month."""
-    if rule.observed_in_life:
-        assert snapshots is not None and market is not None
-        rows = observe(loans, spells, snapshots, market, rule)
-    else:
+@dataclass(frozen=True)
+class Labeller:
+    spells: pl.DataFrame
+    """As `settle_histories` leaves them."""
+    rule: Outcome
+    coverage: Coverage
+
+    def at_origination(self, loans: pl.DataFrame) -> pl.DataFrame:
+        """A window for each of the loans, which are as `summarise_loans` leaves them."""
         undated = pl.col("originated").is_null() | pl.col("first_payment").is_null()
-        rows = loans.with_columns(
+        # The first report of a quarterly panel covers the two months before it.
+        first_covered = (self.coverage.starts or 0) - self.coverage.step + 1
+        return loans.with_columns(
             month="originated",
             opens="first_payment",
             excluded=first_reason(
                 (undated, "no origination or first payment date"),
-                (pl.col("first_payment") < (data_starts or 0), "window opens before the data starts"),
+                (pl.col("first_payment") < first_covered, BEFORE_THE_DATA),
             ),
         )
-    rows = (
-        rows.sort("loan_id", "month")
-        .with_row_index("row")
-        .with_columns(shuts=pl.col("opens") + rule.horizon - 1)
-    )
-    seen = _what_happened(rows.select("row", "loan_id", "opens", "shuts", "maturity"), spells, rule)
-    decided = pl.min_horizontal("event_known", "closed", "seen_through")
-    return as_rows(
-        rows.join(seen, on="row", how="left", maintain_order="left").with_columns(
+
+    def label(self, windows: pl.DataFrame) -> pl.DataFrame:
+        """Rows with `opens` and their loan's summary gain the labels, and `forborne`: how arrears ended."""
+        rule = self.rule
+        rows = windows.with_columns(shuts=pl.col("opens") + rule.horizon - 1)
+        rows = rows.hstack(events.time_to_end(rows, self.spells, rule))
+        rows = rows.with_columns(event_known=self._reported(rule.event, rows))
+        if rule.competing:
+            rows = _first_of_two(rows.with_columns(rival_known=self._reported(rule.competing, rows)), rule)
+        rows = rows.with_columns(
+            seen_through=events.first_from_opening(rows, self._telling_spells(), "shuts")
+        )
+        decided = pl.min_horizontal("closed", "seen_through", *self._known_columns())
+        # Nobody knows when such a loan defaulted, and it was never at risk while it was seen.
+        arrived_in_default = pl.col("arrived_in_default") & (pl.col("entry") > self._unseen_months("default"))
+        return rows.with_columns(
+            pl.when(~arrived_in_default).then(pl.col("duration", "cause")),
             outcome=pl.col("event_known").is_not_null(),
             known=pl.max_horizontal("shuts", decided) + rule.reporting_lag_months,
             event_known=pl.col("event_known") + rule.reporting_lag_months,
-            excluded=pl.coalesce(
-                first_reason((pl.col("cutoff").is_null(), "no monthly history")),
-                "excluded",
-                first_reason(
-                    (pl.col("shuts") > pl.col("cutoff"), IMMATURE),
-                    (decided.is_null(), "history stops inside the window"),
-                    (pl.col("first_seen") > pl.col("shuts"), "history starts after the window"),
+            excluded=self._exclusion(decided),
+        )
+
+    def forborne(self, rows: pl.DataFrame) -> pl.Series:
+        """Whether each row's loan was at the threshold under forbearance inside its window."""
+        shielded = self.spells.filter(pl.col("forborne") & (pl.col("status") >= self.rule.default_status))
+        return (events.first_from_opening(rows, shielded) <= rows["shuts"]).fill_null(False)
+
+    def _events(self) -> list[str]:
+        return [event for event in (self.rule.event, self.rule.competing) if event]
+
+    def _known_columns(self) -> list[str]:
+        return ["event_known", "rival_known"] if self.rule.competing else ["event_known"]
+
+    def _reported(self, event: str, rows: pl.DataFrame) -> pl.Series:
+        return events.reported_in_window(event, rows, self.spells, self.rule, self.coverage.step)
+
+    def _reads_arrears(self, event: str) -> bool:
+        return event in _SHOWN_BY_ARREARS and self.coverage.has_arrears
+
+    def _telling_spells(self) -> pl.DataFrame:
+        """The spells that can show that nothing had happened yet."""
+        if any(map(self._reads_arrears, self._events())):
+            return self.spells.filter(pl.col("status").is_not_null())
+        return self.spells
+
+    def _unseen_months(self, event: str) -> int:
+        """How many of a window's first months may go unseen, since the event could not hide in them."""
+        to_fall_behind = self.rule.default_status - 1 if self._reads_arrears(event) else 0
+        return max(to_fall_behind, self.coverage.months_to_first_payment) + self.coverage.step - 1
+
+    def _exclusion(self, decided: pl.Expr) -> pl.Expr:
+        is_survivor = pl.col("entry") > min(map(self._unseen_months, self._events()))
+        return pl.coalesce(
+            first_reason((pl.col("cutoff").is_null(), "no monthly history")),
+            "excluded",
+            first_reason(
+                (pl.col("first_seen") > pl.col("shuts"), "history starts after the window"),
+                (is_survivor, LATE_ENTRY),
+                (pl.col("shuts") > pl.col("cutoff"), IMMATURE),
+                (
+                    decided.is_null() & (pl.col("last_seen") < pl.col("shuts")),
+                    "history stops inside the window",
                 ),
+                (decided.is_null(), "arrears are unknown from inside the window on"),
             ),
         )
-    )
 
 
-def _what_happened(windows: pl.DataFrame, spells: pl.DataFrame, rule: Outcome) -> pl.DataFrame:
-    competing = (
-        [_reported(rule.competing, rule).min().is_not_null().alias("competing")] if rule.competing else []
-    )
-    return (
-        windows.lazy()
-        .join(spells.lazy(), on="loan_id")
-        .group_by("row")
-        .agg(
-            pl.col("cutoff", "closed").first(),
-            *competing,
-            first_seen=pl.min("start"),
-            event_known=_reported(rule.event, rule).min(),
-            seen_through=pl.when(pl.col("end") >= pl.col("shuts"))
-            .then(pl.max_horizontal("start", "shuts"))
-            .min(),
-        )
-        .collect()
-    )
-
-
-def _reported(event: str, rule: Outcome) -> pl.Expr:
-    """The month in which a spell shows the event inside the window; null if it does not."""
-    overlaps = (pl.col("start") <= pl.col("shuts")) & (pl.col("end") >= pl.col("opens"))
-    exits_inside = pl.col("exit_month").is_between("opens", "shuts")
-    matured = (pl.col("exit_month") >= pl.col("maturity")).fill_null(False)
-    by_status, by_exit = {
-        "default": (pl.col("status") >= rule.default_status, pl.col("exit") == Exit.DEFAULT),
-        "cure": (
-            (pl.col("status") == 0) & (pl.col("exit") != Exit.DEFAULT),
-            pl.col("exit") == Exit.PREPAYMENT,
-        ),
-        "prepayment": (pl.lit(False), (pl.col("exit") == Exit.PREPAYMENT) & ~matured),
-        "transfer": (pl.lit(False), pl.col("exit") == Exit.TRANSFER),
-    }[event]
-    return pl.when((by_status & overlaps) | (by_exit & exits_inside)).then(
-        pl.max_horizontal("start", "opens")
-    )
+def _first_of_two(rows: pl.DataFrame, rule: Outcome) -> pl.DataFrame:
+    """A loan has one exit, so only a default can meet a rival in one window, and it always comes first."""
+    if rule.competing == "default":
+        rows = rows.with_columns(event_known=pl.when(pl.col("rival_known").is_null()).then("event_known"))
+    return rows.with_columns(competing=pl.col("rival_known").is_not_null() & pl.col("event_known").is_null())

@@ -1,8 +1,12 @@
 """Rows that observe a loan during its life, with features known by that month."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
-from vintagelab.sources.spells import Exit
+from vintagelab.cohorts.rows import first_reason
+from vintagelab.cohorts.timeline import months_covered, next_spell
+from vintagelab.sources.spells import Coverage, is_observed
 from vintagelab.study.outcome import Outcome
 
 _STALE_AFTER_MONTHS = 3
@@ -14,74 +18,72 @@ def market_rates(loans: pl.LazyFrame) -> pl.DataFrame:
     return rates.agg(market_rate=pl.col("note_rate").median()).sort("month").collect()
 
 
-def observe(
-    loans: pl.DataFrame, spells: pl.DataFrame, snapshots: pl.DataFrame, market: pl.DataFrame, rule: Outcome
-) -> pl.DataFrame:
-    """A row for each observation, and one excluded row for each loan that is never observed."""
-    late = (pl.col("status") >= rule.default_status).fill_null(False)
-    snapshots = snapshots.unique(["loan_id", "month"], keep="first", maintain_order=True)
-    if "x" in snapshots.columns:
-        snapshots = snapshots.rename({"x": "monthly_x"})
-    if rule.event == "cure":
-        first_default = spells.filter(late | (pl.col("exit") == Exit.DEFAULT)).sort("start", "status")
-        moments = first_default.unique("loan_id", keep="first").select("loan_id", "status", month="start")
-        moments = moments.join(snapshots, on=["loan_id", "month"], how="left")
-    else:
-        live = (pl.col("month") <= pl.col("end")) & (pl.col("month") < pl.col("closed")).fill_null(True)
-        moments = (
-            snapshots.sort("month")
-            .join_asof(
-                spells.sort("start", "end"),
-                left_on="month",
-                right_on="start",
-                by="loan_id",
-                check_sortedness=False,
+@dataclass(frozen=True)
+class Observer:
+    loans: pl.DataFrame
+    """As `summarise_loans` leaves them: row `n` is loan `n`."""
+    spells: pl.DataFrame
+    snapshots: pl.DataFrame
+    """One for each watched loan-month, sorted by `loan` and `month`."""
+    market: pl.DataFrame
+    coverage: Coverage
+
+    def live_months(self) -> pl.DataFrame:
+        """The watched months at whose end the loan was on the book, with what was known of it then."""
+        return self._describe(self._live(self.snapshots))
+
+    def windows(self, rule: Outcome) -> pl.DataFrame:
+        """A row for each observation, and one excluded row for each loan that is never observed."""
+        moments = self._first_defaults() if rule.event == "cure" else self._observations(rule)
+        unobserved = self.loans.select("loan").join(moments, on="loan", how="anti")
+        moments = pl.concat([moments, unobserved], how="diagonal").sort("loan", maintain_order=True)
+        moments = self._describe(moments)
+        loans = self.loans[moments["loan"]]
+        own = [column for column in loans["x"].struct.unnest() if column.name]
+        features = moments["x"].struct.unnest().with_columns(own)
+        never = "never reached default" if rule.event == "cure" else "never live in an observation month"
+        month = moments["month"]
+        rows = loans.with_columns(month=month, opens=month + 1, x=features.to_struct())
+        months_unseen = pl.col("first_seen") - pl.col("first_payment")
+        defaulted_unseen = pl.col("arrived_in_default") & (months_unseen >= rule.default_status)
+        return rows.with_columns(
+            excluded=first_reason(
+                (pl.col("month").is_null(), never),
+                (defaulted_unseen & (rule.event == "cure"), "already in default when first seen"),
             )
-            .filter(live & ~(late & (rule.event == "default")))
-            .select(*snapshots.columns, "status")
         )
-    moments = (
-        moments.join(_months_in_arrears(moments, spells), on=["loan_id", "month"], how="left")
-        .sort("month")
-        .join_asof(market, on="month", tolerance=_STALE_AFTER_MONTHS)
-    )
-    rows = loans.join(moments, on="loan_id", how="left")
-    behaviour = rows.select(
-        age=pl.col("month") - pl.col("first_payment") + 1,
-        # Early files report a balance of zero for a loan's first six months.
-        current_balance=pl.when(pl.col("current_balance") > 0).then("current_balance"),
-        arrears=pl.col("status").clip(upper_bound=99),
-        months_in_arrears=pl.col("months_in_arrears").fill_null(0),
-        rate_gap=pl.col("current_rate") - pl.col("market_rate"),
-    ).cast(pl.Float64)
-    own = [
-        column for name in ("x", "monthly_x") if name in rows.columns for column in rows[name].struct.unnest()
-    ]
-    reason = "never reached default" if rule.event == "cure" else "never live in an observation month"
-    return rows.select(
-        "loan_id",
-        "month",
-        "maturity",
-        opens=pl.col("month") + 1,
-        excluded=pl.when(pl.col("month").is_null()).then(pl.lit(reason)),
-        x=pl.DataFrame({column.name: column for column in (*behaviour, *own)}).to_struct(),
-    )
 
+    def _live(self, snapshots: pl.DataFrame) -> pl.DataFrame:
+        loan, month = snapshots["loan"], snapshots["month"]
+        spell = next_spell(self.spells, loan, month, "start", "exit", "status", "in_default")
+        is_live = (spell["start"] <= month) & (spell["exit"] == 0)
+        return snapshots.hstack(spell.select("status", "in_default")).filter(is_live)
 
-def _months_in_arrears(moments: pl.DataFrame, spells: pl.DataFrame) -> pl.DataFrame:
-    """How many of the twelve months up to and including each observation were spent in arrears."""
-    late_months = (
-        spells.filter(pl.col("status") >= 1)
-        .select("loan_id", late=pl.int_ranges("start", pl.col("end") + 1, dtype=pl.Int32))
-        .explode("late")
-        .unique()
-    )
-    return (
-        moments.lazy()
-        .select("loan_id", "month")
-        .join(late_months.lazy(), on="loan_id")
-        .filter(pl.col("late").is_between(pl.col("month") - 11, pl.col("month")))
-        .group_by("loan_id", "month")
-        .len("months_in_arrears")
-        .collect()
-    )
+    def _observations(self, rule: Outcome) -> pl.DataFrame:
+        assert rule.observe_every_months
+        moments = self._live(self.snapshots.filter(is_observed(pl.col("month"), rule.observe_every_months)))
+        return moments.filter(~pl.col("in_default")) if "default" in (rule.event, rule.competing) else moments
+
+    def _first_defaults(self) -> pl.DataFrame:
+        first = self.spells.filter("in_default").unique("loan", keep="first", maintain_order=True)
+        moments = first.select("loan", "status", "in_default", month="start")
+        return moments.join(self.snapshots, on=["loan", "month"], how="left", maintain_order="left")
+
+    def _describe(self, moments: pl.DataFrame) -> pl.DataFrame:
+        """`x` gains the behavioural features, ahead of any monthly columns of the user's."""
+        loan, month = moments["loan"], moments["month"]
+        behind = self.spells.filter(pl.col("status") >= 1)
+        seen = month.unique().drop_nulls().sort().to_frame()
+        market = seen.join_asof(self.market, on="month", tolerance=_STALE_AFTER_MONTHS)
+        moments = moments.join(market, on="month", how="left", maintain_order="left")
+        behaviour = moments.select(
+            age=month - self.loans["first_payment"].gather(loan) + 1,
+            # Early files report a balance of zero for a loan's first six months.
+            current_balance=pl.when(pl.col("current_balance") > 0).then("current_balance"),
+            arrears=pl.col("status").clip(upper_bound=99),
+            months_in_arrears=months_covered(behind, loan, month, 12) * self.coverage.step,
+            rate_gap=pl.col("current_rate") - pl.col("market_rate"),
+        ).cast(pl.Float64)
+        own = moments["x"].struct.unnest() if "x" in moments.columns else pl.DataFrame()
+        features = behaviour.with_columns(column for column in own if column.name)
+        return moments.with_columns(x=features.to_struct())

@@ -1,7 +1,7 @@
 """Labelled rows on disk, a file for each year, with a hash of every column's content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import xxhash
 
 from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR, columns_of
 from vintagelab.designs.census import Census, count_rows
+from vintagelab.designs.histories import Histories
 from vintagelab.designs.plan import Selection
 from vintagelab.designs.sampling import select
 from vintagelab.engine.cache import Entry
@@ -40,7 +41,7 @@ def write_rows(folder: Path, rows: pl.DataFrame, features: Sequence[str]) -> dic
         part.write_parquet(folder / f"{year}.parquet", compression="lz4", statistics=False)
         columns = {column.name: hash_frame(column.to_frame("value")) for column in part["x"].struct.unnest()}
         parts.append((year, hash_frame(part.select(*ROW_SCHEMA)), columns))
-    numeric = [field.name for field in rows["x"].struct.unnest() if field.dtype.is_numeric()]
+    numeric = [column.name for column in rows["x"].struct.unnest() if column.dtype.is_numeric()]
     return {"parts": parts, "numeric": numeric}
 
 
@@ -51,6 +52,7 @@ class Store:
     parts: tuple[Part, ...]
     features: tuple[str, ...]
     seed: int
+    every_history: Histories = field(default_factory=Histories)
 
     @classmethod
     def of(cls, entries: Sequence[Entry], features: tuple[str, ...], seed: int) -> tuple["Store", Census]:
@@ -64,7 +66,11 @@ class Store:
 
     def narrowed(self, *selections: Selection) -> "Store":
         years = {year for selection in selections for year in selection.years}
-        return Store(tuple(part for part in self.parts if part.year in years), self.features, self.seed)
+        return replace(self, parts=tuple(part for part in self.parts if part.year in years))
+
+    def histories(self, years: Sequence[int] | None = None) -> Histories:
+        """The monthly histories of the loans that originated in these years, or of every loan."""
+        return self.every_history if years is None else self.every_history.of_years(years)
 
     def identity(self, selection: Selection, columns: Sequence[str] = ()) -> list[Any]:
         """What decides the selected rows, their features and these other columns."""

@@ -20,6 +20,8 @@ class Request:
     """Existing scores, exposures and segments that are not features."""
     numeric: tuple[str, ...]
     """Columns that must be numbers."""
+    monthly: bool = False
+    """Whether a monthly source must keep every loan-month, for `Histories.months`."""
 
     @property
     def columns(self) -> tuple[str, ...]:

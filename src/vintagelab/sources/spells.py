@@ -15,7 +15,7 @@ from vintagelab.sources.limits import MAX_OBSERVATIONS_PER_FILE
 
 REPOSSESSED = 999
 """The status of a repossessed loan: above any count of months in arrears."""
-SPELL_COLUMNS = ("loan_id", "start", "end", "status", "exit", "exit_month")
+SPELL_COLUMNS = ("loan_id", "start", "end", "status", "exit", "exit_month", "relief")
 _MERGE_ABOVE_ROWS = 2_000_000
 
 
@@ -25,6 +25,34 @@ class Exit(IntEnum):
     PREPAYMENT = 2
     TRANSFER = 3
     OTHER = 4
+
+
+class Relief(IntEnum):
+    NONE = 0
+    PLAN = 1
+    """Forbearance, or a disaster flag."""
+    WORKOUT = 2
+    """A deferral, a repayment plan or a trial. It shields arrears only where it follows on from a plan."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a source can show, which decides who gets a label."""
+
+    starts: int | None = None
+    """A panel's first month. The agencies' files follow each loan from the month that it was bought."""
+    until: int | None = None
+    """Later months are ignored."""
+    step: int = 1
+    """The months between a loan's reports."""
+    has_arrears: bool = True
+    months_to_first_payment: int = 0
+    """How long a loan may take to appear, where its window has to open at origination."""
+
+
+def is_observed(month: pl.Expr, every_months: int) -> pl.Expr:
+    """Whether a month ends a span of that length, as March ends a quarter."""
+    return (month + 1) % every_months == 0
 
 
 @dataclass(frozen=True)
@@ -39,7 +67,7 @@ class Watch:
 
     def keeps(self) -> pl.Expr:
         if self.every_months:
-            return (pl.col("start") + 1) % self.every_months == 0
+            return is_observed(pl.col("start"), self.every_months)
         return (pl.col("status") >= self.from_status).fill_null(False) | (pl.col("exit") == Exit.DEFAULT)
 
 
@@ -63,6 +91,7 @@ def merge_neighbours(spells: pl.DataFrame) -> pl.DataFrame:
         (pl.col("loan_id") == pl.col("loan_id").shift())
         & (pl.col("start") == pl.col("end").shift() + 1)
         & pl.col("status").eq_missing(pl.col("status").shift())
+        & (pl.col("relief") == pl.col("relief").shift())
         & (pl.col("exit") == Exit.OPEN)
         & (pl.col("exit").shift() == Exit.OPEN)
     )

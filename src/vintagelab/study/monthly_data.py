@@ -73,6 +73,8 @@ class PanelColumns(Section):
     """The current balance, for the feature `current_balance`."""
     rate: str | None = None
     """The current interest rate, for the feature `rate_gap`."""
+    term: str | None = None
+    """The original term in months. With it, a loan repaid at the end of its term is no prepayment."""
     originated: str | None = None
     """The origination date. By default, the first payment date."""
     first_payment: str | None = None

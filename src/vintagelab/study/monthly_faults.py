@@ -12,8 +12,8 @@ def monthly_faults(study: Study) -> Iterator[str]:
         yield f'outcome.{key} is for format = "table". Monthly sources use outcome.event.'
     if outcome.event == "cure" and outcome.observe_every_months:
         yield "outcome.observe_every_months: remove it. A cure study observes each loan as it defaults."
-    if outcome.competing and {outcome.event, outcome.competing} != {"prepayment", "transfer"}:
-        yield "outcome.competing: event and competing must be prepayment and transfer, in either order."
+    if outcome.competing and outcome.event in (outcome.competing, "cure"):
+        yield "outcome.competing: event and competing must be two of default, prepayment and transfer."
     has_transfers = (isinstance(data, SimulatedData) and data.transfers) or (
         isinstance(data, PanelData) and data.exits.transfer
     )
@@ -22,5 +22,6 @@ def monthly_faults(study: Study) -> Iterator[str]:
     if isinstance(data, PanelData):
         if bool(data.columns.status) == bool(data.columns.days_past_due):
             yield "data.columns: name either status (months in arrears) or days_past_due."
-        if outcome.event in ("prepayment", "transfer") and not data.columns.exit:
-            yield f"data.columns.exit: name the column that shows a {outcome.event}."
+        for event in ("prepayment", "transfer"):
+            if event in (outcome.event, outcome.competing) and not data.columns.exit:
+                yield f"data.columns.exit: name the column that shows a {event}."

@@ -16,10 +16,14 @@ class Outcome(Section):
     """The length of the window. 24 for monthly sources; a table with dates must give it."""
     days_past_due: Annotated[int, Field(ge=30, le=720, multiple_of=30)] = 180
     """Monthly sources: the arrears that count as default."""
+    forbearance: Literal["suspend", "count"] = "suspend"
+    """Monthly sources: `suspend` takes arrears under a forbearance plan or disaster flag for a default only
+    if they outlast it or end in a credit exit. `count` treats them as any other arrears."""
     observe_every_months: Literal[1, 2, 3, 4, 6, 12] | None = None
     """Monthly sources: makes the study behavioural. Live loans are observed at the end of each such span."""
-    competing: Literal["prepayment", "transfer"] | None = None
-    """Monthly sources: a second exit to model, so that the two probabilities never sum past 1."""
+    competing: Literal["default", "prepayment", "transfer"] | None = None
+    """Monthly sources: a second exit to model, so that the two probabilities never sum past 1.
+    Only the first of the two counts."""
     reporting_lag_months: Annotated[int, Field(ge=0, le=120)] = 0
     """How long after its date an event becomes known."""
     column: str | None = None

@@ -8,6 +8,7 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.designs.cohort import Cohort
+from vintagelab.designs.histories import Histories, HistoryPart
 from vintagelab.designs.store import Store
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.keys import hash_file, key_of, stamp
@@ -15,14 +16,14 @@ from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.notes import Note, warning
 from vintagelab.pipeline.reading import agency_jobs, digests
+from vintagelab.pipeline.reading.labelling import label_vintages
 from vintagelab.pipeline.reading.table import read_table
 from vintagelab.sources.files import MARKER, find_files
 from vintagelab.sources.request import BEHAVIOUR_FEATURES, Request, request_of
 from vintagelab.sources.simulator import formats, writing
-from vintagelab.sources.spells import Watch
+from vintagelab.sources.spells import Coverage, Watch
 from vintagelab.sources.tabular.panel import read_panel
 from vintagelab.study.monthly_data import Book, PanelData, SimulatedData
-from vintagelab.study.outcome import Outcome
 from vintagelab.study.own_data import TableData
 from vintagelab.study.schema import Study
 
@@ -76,9 +77,15 @@ def _hashes(paths: list[Path]) -> dict[str, str]:
 
 
 def _digest_panel(
-    folder: Path, paths: list[Path], loan_paths: list[Path], data: PanelData, request: Request, watch: Watch
+    folder: Path,
+    paths: list[Path],
+    loan_paths: list[Path],
+    data: PanelData,
+    request: Request,
+    watch: Watch,
+    in_life: bool,
 ) -> dict[str, Any]:
-    loans, history, notes = read_panel(paths, loan_paths, data, request, watch)
+    loans, history, notes = read_panel(paths, loan_paths, data, request, watch, in_life)
     return digests.write_digest(folder, loans, history) | {
         "notes": notes,
         "hashes": _hashes(paths + loan_paths),
@@ -88,6 +95,7 @@ def _digest_panel(
 def _read_monthly(paths: list[Path], study: Study, request: Request, folder: Path, runner: Runner) -> Cohort:
     data, rule = study.data, study.outcome
     watch = Watch(rule.observe_every_months, rule.default_status if rule.event == "cure" else None)
+    watch = Watch(every_months=1) if request.monthly else watch
     loan_paths = (
         find_files(data.loans, folder, "data.loans") if isinstance(data, PanelData) and data.loans else []
     )
@@ -95,7 +103,14 @@ def _read_monthly(paths: list[Path], study: Study, request: Request, folder: Pat
         data, loan_paths = formats.PANEL, [path for path in paths if path.match(str(formats.PANEL.loans))]
     agency, is_simulated, starts = "fannie" if data.format == "fannie" else "freddie", False, None
     if isinstance(data, PanelData):
-        args = ([path for path in paths if path not in loan_paths], loan_paths, data, request, watch)
+        args = (
+            [path for path in paths if path not in loan_paths],
+            loan_paths,
+            data,
+            request,
+            watch,
+            rule.observed_in_life,
+        )
         key = key_of(*map(stamp, paths + loan_paths), *args)
         entries = [runner.run_one("Reading", Job("files", key, _digest_panel, args))]
         notes, starts = [Note(*note) for note in entries[0].meta["notes"]], entries[0].meta["starts"]
@@ -105,42 +120,22 @@ def _read_monthly(paths: list[Path], study: Study, request: Request, folder: Pat
         entries, notes = agency_jobs.read_agency(found, agency, fields, watch, runner)
         is_simulated = agency_jobs.is_simulated(found)
     until = months.from_text(study.data.observed_until) if study.data.observed_until else None
-    labelled = runner.run("Labelling", _labelling_jobs(entries, rule, request, (starts, until)))
-    store, census = Store.of(list(labelled.values()), request.features, study.seed)
-    orphans = labelled.pop(None)
+    grace = 2 if isinstance(data, PanelData) and not data.columns.first_payment else 0
+    coverage = Coverage(starts, until, months_to_first_payment=grace)
+    vintages, orphans = label_vintages(entries, rule, request, coverage, runner)
+    store, census = Store.of([*vintages.values(), orphans], request.features, study.seed)
+    parts = (HistoryPart(year, entry.folder, entry.meta["histories"]) for year, entry in vintages.items())
     knows_only_quarters = data.format in ("freddie", "simulated") and not rule.observed_in_life
     return Cohort(
-        store,
+        replace(store, every_history=Histories(tuple(parts), coverage.step)),
         census,
-        next(iter(labelled.values())).meta["numeric"],
+        next(iter(vintages.values())).meta["numeric"],
         dict(sorted(pair for entry in entries for pair in entry.meta["hashes"].items())),
-        notes + _book_notes(list(labelled.values())),
+        notes + _book_notes(list(vintages.values())),
         3 if knows_only_quarters else 1,
         is_simulated,
         [orphans.folder / "orphans.parquet"],
     )
-
-
-def _labelling_jobs(
-    entries: list[Entry], rule: Outcome, request: Request, span: tuple[int | None, int | None]
-) -> dict[int | None, Job]:
-    with_loans = [entry for entry in entries if "vintages" in entry.meta]
-    any_history = next(entry for entry in entries if "ids" in entry.meta)
-    jobs: dict[int | None, Job] = {}
-    for year in sorted({vintage[0] for entry in with_loans for vintage in entry.meta["vintages"]}):
-        ranges = [(entry, ids) for entry in with_loans for at, *ids in entry.meta["vintages"] if at == year]
-        first, last = min(ids[0] for _, ids in ranges), max(ids[1] for _, ids in ranges)
-        used = (
-            [entry for entry, _ in ranges],
-            digests.holding_histories(entries, first, last) or [any_history],
-            with_loans if rule.observed_in_life else [],
-        )
-        key = key_of(year, [[entry.key for entry in part] for part in used], rule, request, span)
-        jobs[year] = Job("labels", key, digests.label_vintage, (year, used, rule, request, span))
-    jobs[None] = Job(
-        "labels", key_of("orphans", [entry.key for entry in entries]), digests.find_orphans, (entries,)
-    )
-    return jobs
 
 
 def _book_notes(vintages: list[Entry]) -> list[Note]:

@@ -40,7 +40,16 @@ class _Reader:
         self.layout = LAYOUTS[shape.layout]
         self.loans: list[pl.DataFrame] = []
         self.hash = xxhash.xxh3_128()
-        self.wanted = {"loan_id", "originated", "first_payment", "term", "rate", "classic_fico", *columns}
+        self.wanted = {
+            "loan_id",
+            "originated",
+            "first_payment",
+            "term",
+            "rate",
+            "balance",
+            "classic_fico",
+            *columns,
+        }
         self.wanted |= {"month", "status", "exit", "exit_month"}
         self.wanted |= {"current_balance", "current_rate"} if watch else set()
 
@@ -95,6 +104,7 @@ class _Reader:
             status=read_status(pl.col("status")),
             exit=pl.when(is_open).then(Exit.OPEN).otherwise(exits).cast(pl.Int8),
             exit_month=pl.when(~is_open).then(_date("exit_month", self.layout).fill_null(start)),
+            relief=pl.lit(0, pl.Int8),
         )
 
     def _loans(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -110,7 +120,7 @@ class _Reader:
         self._require(rows, loan_id=pl.col("loan_id"))
         if reported:
             rows = rows.filter(reported[0] == reported[0].min().over("loan_id"))
-        fields = {name: self._field(rows[name]) for name in ("term", "rate", *self.columns)}
+        fields = {name: self._field(rows[name]) for name in ("balance", "term", "rate", *self.columns)}
         if "credit_score" in fields and rows["classic_fico"].count():
             # Fannie Mae moved the score to a new field in 2026.
             moved = self._field(rows["classic_fico"].alias("credit_score"))
@@ -122,6 +132,8 @@ class _Reader:
             first_payment=first_payment,
             maturity=first_payment + fields["term"].cast(pl.Int32) - 1,
             note_rate=fields["rate"],
+            weight=1.0,
+            contract=pl.struct(fields["balance"], fields["rate"], fields["term"].cast(pl.Int32)),
             x=pl.struct([fields[name] for name in self.columns] or pl.lit(0).alias("")),
         )
 

@@ -47,6 +47,7 @@ PANEL = PanelData(
         exit="exit",
         balance="current_balance",
         rate="current_rate",
+        term="term",
         originated="originated",
         first_payment="first_payment",
     ),

@@ -10,6 +10,7 @@ from vintagelab.errors import StudyError
 from vintagelab.notes import Note
 from vintagelab.sources.request import BEHAVIOUR_FEATURES, Request
 from vintagelab.sources.spells import Exit, History, Watch, gather_history, read_status
+from vintagelab.sources.tabular import contracts
 from vintagelab.sources.tabular.columns import ColumnReader, as_labels, read_whole
 from vintagelab.sources.tabular.tables import Table, open_tables
 from vintagelab.study.monthly_data import PanelData
@@ -18,7 +19,12 @@ _UNKNOWN_STATUS = r"(?i)^(xx?|-\d+)$"
 
 
 def read_panel(
-    paths: Sequence[Path], loan_paths: Sequence[Path], data: PanelData, request: Request, watch: Watch
+    paths: Sequence[Path],
+    loan_paths: Sequence[Path],
+    data: PanelData,
+    request: Request,
+    watch: Watch,
+    in_life: bool,
 ) -> tuple[pl.DataFrame, History, list[Note]]:
     tables = list(open_tables(paths, data))
     loan_tables = list(open_tables(loan_paths, data)) if loan_paths else []
@@ -37,9 +43,11 @@ def read_panel(
             raise StudyError(f"data.columns.{key}: name this column, since the feature '{feature}' needs it.")
     dating = {
         getattr(mapped, key): f"data.columns.{key}"
-        for key in ("originated", "first_payment")
+        for key in ("originated", "first_payment", "term")
         if getattr(mapped, key)
     }
+    if data.weight:
+        dating[data.weight] = "data.weight"
     static = {name: key for name, key in (asked | dating).items() if loan_tables and loan_tables[0].has(name)}
     monthly = {name: key for name, key in (asked | dating).items() if name not in static}
 
@@ -53,12 +61,13 @@ def read_panel(
         typed = reader.typed(cells, varying, request.numeric, history.snapshots["month"])
         history = History(history.spells, history.snapshots.drop("cells").with_columns(typed))
 
+    fixed = [name for name in asked if name not in varying or not in_life]
     sources = [
         (first["cells"].struct.unnest().select(mapped.id, *(n for n in monthly if n != mapped.id)), reader)
     ]
     if loan_tables:
         sources.insert(0, read_whole(loan_tables, {mapped.id: "data.columns.id"} | static, data))
-    loans = _loans(sources, first, data, [name for name in asked if name not in varying], request)
+    loans = _loans(sources, first, data, fixed, request)
     return loans, history, list(chain.from_iterable(reader.notes for _, reader in sources))
 
 
@@ -85,12 +94,22 @@ def _loans(
     seen = ids.to_frame("loan_id").join(first, on="loan_id", how="left", maintain_order="left")
     dates = [reader.months(cells[name]) for name in (mapped.originated, mapped.first_payment) if name]
     originated, first_payment = (dates[0], dates[-1]) if dates else (seen["start"], seen["start"])
+    unknown = pl.repeat(None, len(ids), dtype=pl.Int32, eager=True)
+    term = contracts.read_terms(cells[mapped.term], reader) if mapped.term else unknown
+    rate = seen["current_rate"]
+    rate = rate if (rate >= 1).any() else rate * 100
+    paid = (seen["start"] - first_payment).clip(0)
+    growth = pl.lit(1 + rate / 1200)
+    owed = pl.when(paid == 0).then(1).otherwise(1 - (growth**paid - 1) / (growth**term - 1))
+    contract = pl.select(balance=pl.when(owed > 0).then(seen["current_balance"] / owed), rate=rate, term=term)
     return pl.DataFrame(
         {
             "loan_id": ids,
+            "weight": contracts.read_weights(cells[data.weight], reader) if data.weight else 1.0,
+            "contract": contract.fill_nan(None).to_struct(),
             "originated": originated,
             "first_payment": first_payment,
-            "maturity": pl.repeat(None, len(ids), dtype=pl.Int32, eager=True),
+            "maturity": first_payment + term - 1,
             # A rate first seen long after origination says nothing about the new loans of that month.
             "note_rate": seen["current_rate"].set((seen["start"] > first_payment).fill_null(True), None),
             "x": reader.typed(cells, names, request.numeric, originated),
@@ -120,7 +139,9 @@ class _MonthlyRows:
                 if number == 0:
                     self.reader = ColumnReader.of(table, cells, self.data)
                 rows = self._parse(cells)
-                self._firsts.append(_earliest(rows.select("loan_id", "start", "current_rate", "cells")))
+                self._firsts.append(
+                    _earliest(rows.select("loan_id", "start", "current_balance", "current_rate", "cells"))
+                )
                 if len(self._firsts) > 20:
                     self._firsts = [self.first_rows()]
                 yield rows
@@ -147,6 +168,7 @@ class _MonthlyRows:
             status=self._status(cells),
             exit=exits,
             exit_month=pl.when(exits != Exit.OPEN).then(effective),
+            relief=pl.lit(0, pl.Int8),
             current_balance=reader.numbers(cells[mapped.balance]) if mapped.balance else nothing,
             current_rate=reader.numbers(cells[mapped.rate]) if mapped.rate else nothing,
             cells=cells.select(pl.selectors.by_name(self.extra)).to_struct(),

@@ -1,0 +1,123 @@
+"""Labels the digests one year of origination at a time, so that memory follows the largest vintage."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from vintagelab import months
+from vintagelab.cohorts.events import summarise_loans
+from vintagelab.cohorts.monthly import Labeller
+from vintagelab.cohorts.observations import Observer, market_rates
+from vintagelab.cohorts.rows import as_rows
+from vintagelab.cohorts.settling import settle_histories
+from vintagelab.designs.store import hash_frame, write_rows
+from vintagelab.engine.cache import Entry
+from vintagelab.engine.keys import key_of
+from vintagelab.engine.runner import Job, Runner
+from vintagelab.errors import StudyError
+from vintagelab.pipeline.reading import digests
+from vintagelab.pipeline.reading.digests import VINTAGE, scan
+from vintagelab.sources.request import Request
+from vintagelab.sources.spells import SPELL_COLUMNS, Coverage
+from vintagelab.study.outcome import Outcome
+
+_LOAN_COLUMNS = ("loan_id", "originated", "first_payment", "maturity", "weight", "contract")
+_MONTH_COLUMNS = ("month", "status", "in_default", "current_balance", "current_rate", "market_rate", "x")
+
+
+class _Inputs(NamedTuple):
+    loans: list[Entry]
+    histories: list[Entry]
+    market: Entry | None
+
+
+def label_vintages(
+    entries: list[Entry], rule: Outcome, request: Request, coverage: Coverage, runner: Runner
+) -> tuple[dict[int, Entry], Entry]:
+    """Each vintage's rows and histories, and the rows of the loans that have no origination record."""
+    with_loans = [entry for entry in entries if "vintages" in entry.meta]
+    any_history = next(entry for entry in entries if "ids" in entry.meta)
+    market = None
+    if rule.observed_in_life or request.monthly:
+        key = key_of("market", _keys(with_loans))
+        market = runner.run_one("Labelling", Job("labels", key, _write_market, (with_loans,)))
+    jobs: dict[int | None, Job] = {}
+    for year in sorted({vintage[0] for entry in with_loans for vintage in entry.meta["vintages"]}):
+        ranges = [(entry, ids) for entry in with_loans for at, *ids in entry.meta["vintages"] if at == year]
+        first = min(ids[0] for _, ids in ranges)
+        last = max(ids[1] for _, ids in ranges)
+        histories = digests.holding_histories(entries, first, last) or [any_history]
+        inputs = _Inputs([entry for entry, _ in ranges], histories, market)
+        settings = (rule, request, coverage)
+        key = key_of(year, _keys(inputs.loans), _keys(histories), market and market.key, *settings)
+        jobs[year] = Job("labels", key, _label_vintage, (year, inputs, *settings))
+    jobs[None] = Job("labels", key_of("orphans", _keys(entries)), digests.find_orphans, (entries,))
+    labelled = runner.run("Labelling", jobs)
+    return {year: entry for year, entry in labelled.items() if year is not None}, labelled[None]
+
+
+def _keys(entries: Sequence[Entry]) -> list[str]:
+    return [entry.key for entry in entries]
+
+
+def _write_market(folder: Path, with_loans: list[Entry]) -> None:
+    market_rates(scan(with_loans, "loans")).write_parquet(folder / "market.parquet")
+
+
+def _label_vintage(
+    folder: Path, year: int, inputs: _Inputs, rule: Outcome, request: Request, coverage: Coverage
+) -> dict[str, Any]:
+    listed = scan(inputs.loans, "loans").filter(year == VINTAGE).collect()
+    loans = listed.sort("loan_id", maintain_order=True).filter(
+        pl.col("loan_id").ne_missing(pl.col("loan_id").shift())
+    )
+    loans = loans.with_row_index("loan")
+
+    def of_these_loans(name: str) -> pl.DataFrame:
+        numbers = loans.lazy().select("loan_id", "loan")
+        return scan(inputs.histories, name).join(numbers, on="loan_id", maintain_order="left").collect()
+
+    spells, revived = settle_histories(of_these_loans("spells"), rule, coverage.until)
+    histories = {
+        "spells": spells.select(*SPELL_COLUMNS, "forborne", "in_default", "cutoff").drop("relief"),
+        "loans": loans.select(*_LOAN_COLUMNS, *["x"] * request.monthly),
+    }
+    labeller = Labeller(spells, rule, coverage)
+    summaries = summarise_loans(loans, spells)
+    windows = labeller.at_origination(summaries)
+    if inputs.market:
+        market = scan([inputs.market], "market").collect()
+        observer = Observer(summaries, spells, _one_a_month(of_these_loans("snapshots")), market, coverage)
+        if rule.observed_in_life:
+            windows = observer.windows(rule)
+        if request.monthly:
+            histories["months"] = observer.live_months().select("loan_id", *_MONTH_COLUMNS)
+    rows = labeller.label(windows)
+    for name, table in histories.items():
+        table.write_parquet(folder / f"{name}.parquet", compression="lz4")
+    return {
+        **write_rows(folder, as_rows(rows), request.features),
+        "histories": {name: hash_frame(table) for name, table in histories.items()},
+        "loans": len(loans),
+        "repeated": len(listed) - len(loans),
+        "closed": summaries["closed"].count(),
+        "revived": revived,
+    }
+
+
+def _one_a_month(snapshots: pl.DataFrame) -> pl.DataFrame:
+    """The watched rows in order. Of two for one loan-month, the later release's holds."""
+    snapshots = snapshots.sort("loan", "month", "cutoff", descending=[False, False, True])
+    repeats = (pl.col("loan") == pl.col("loan").shift()) & (pl.col("month") == pl.col("month").shift())
+    if not snapshots.select(repeats.any()).item():
+        return snapshots.drop("cutoff")
+    snapshots = snapshots.unique(maintain_order=True)
+    if len(clashes := snapshots.filter(repeats & (pl.col("cutoff") == pl.col("cutoff").shift()))):
+        loan, month = clashes.select("loan_id", "month").row(0)
+        raise StudyError(
+            f"data.path: loan '{loan}' is given twice for {months.to_text(month)}, and the rows disagree "
+            "on its balance, rate or a feature. Keep one row for each loan and month."
+        )
+    return snapshots.filter(~repeats.fill_null(False)).drop("cutoff")
