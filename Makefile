@@ -24,7 +24,7 @@ lint: install
 
 docs: install
 	$(BIN)/vintagelab schema > docs/study.schema.json
-	$(BIN)/python -m vintagelab.study.reference > docs/keys.md
+	$(BIN)/python -m vintagelab.analyses.reference > docs/keys.md
 
 benchmark: install
 	$(BIN)/pip install --quiet --constraint constraints.txt duckdb glum

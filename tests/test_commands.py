@@ -11,8 +11,8 @@ from helpers import ROOT, command, loans, run
 
 import vintagelab
 from vintagelab import StudyError, cli
+from vintagelab.analyses import reference
 from vintagelab.pipeline.setup import set_up
-from vintagelab.study import reference
 from vintagelab.study.loading import read_document
 
 STUDY = """title = "Prêts"

@@ -19,7 +19,7 @@ from vintagelab.sources.tabular.frames import to_polars
 from vintagelab.tables import load_tables
 
 if TYPE_CHECKING:
-    from vintagelab.analysis.comparison import Comparison
+    from vintagelab.analyses.public import Comparison
 
 PathLike = str | os.PathLike[str]
 
@@ -72,7 +72,8 @@ def plan(
     with _runner(cache, jobs, scheduler, quiet) as runner:
         planned = make_plan(set_up(study, data, None, runner.cache), runner)
     tables = load_tables(planned.guards.folder)
-    tables["windows"] = tables["windows"].with_columns(fits=len(planned.setup.recipes))
+    windows = tables.get("windows", pl.DataFrame({"design": []}, {"design": pl.String}))
+    tables["windows"] = windows.with_columns(fits=len(planned.setup.recipes))
     return NamedTables(tables | {"notes": notes_table(planned.notes)})
 
 
@@ -97,7 +98,7 @@ def compare(frame: Any, *, test_share: float | None = None, seed: int = 1) -> "C
     Each `gap` is compared apart, if there is such a column. For repeated holdout splits, pass
     `test_share`, so that the test allows for their overlap.
     """
-    from vintagelab.analysis.comparison import compare
+    from vintagelab.analyses.public import compare
 
     return compare(pl.DataFrame(to_polars(frame)), test_share, seed)
 

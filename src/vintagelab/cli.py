@@ -170,7 +170,7 @@ def report(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of study files, for editors."""
-    from vintagelab.study.reference import json_schema
+    from vintagelab.analyses.reference import json_schema
 
     print(json.dumps(json_schema(), indent=1))
 

@@ -1,12 +1,15 @@
-"""Named tables, as jobs hand them to each other."""
+"""Named tables, as jobs hand them to each other, and the schemas of those that are published."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 Tables = dict[str, pl.DataFrame]
+ColumnTypes = dict[str, type[pl.DataType]]
 
 
 def save_tables(folder: Path, tables: Mapping[str, pl.DataFrame]) -> None:
@@ -36,3 +39,43 @@ def stack(groups: Iterable[Mapping[str, pl.DataFrame]]) -> Tables:
             if len(table):
                 parts[name].append(table)
     return {name: pl.concat(tables, how="diagonal_relaxed", rechunk=True) for name, tables in parts.items()}
+
+
+def table(rows: Iterable[dict[str, Any]], types: Mapping[Any, Any] | None = None) -> pl.DataFrame:
+    """Rows as a frame, with null wherever a number is undefined. `types` fixes columns that may be null."""
+    frame = pl.DataFrame(list(rows), infer_schema_length=None)
+    return frame.cast(types or {}).fill_nan(None) if frame.width else frame
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a published table means, and its columns in order."""
+
+    meaning: str
+    columns: ColumnTypes
+    is_kept_empty: bool = False
+
+    def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows with exactly these columns and types. A column that they lack is null."""
+        if undeclared := [name for name in rows.columns if name not in self.columns]:
+            raise ValueError(f"Columns {undeclared} are not in the schema of: {self.meaning}")
+        return pl.DataFrame(
+            rows[name].cast(kind) if name in rows.columns else pl.Series(name, [None] * len(rows), kind)
+            for name, kind in self.columns.items()
+        )
+
+
+def counts(names: str) -> ColumnTypes:
+    return dict.fromkeys(names.split(), pl.Int64)
+
+
+def numbers(names: str) -> ColumnTypes:
+    return dict.fromkeys(names.split(), pl.Float64)
+
+
+def texts(names: str) -> ColumnTypes:
+    return dict.fromkeys(names.split(), pl.String)
+
+
+def flags(names: str) -> ColumnTypes:
+    return dict.fromkeys(names.split(), pl.Boolean)

@@ -256,7 +256,10 @@ def test_refitting_wins_when_the_relationship_turns():
             -1.5 + 1.5 * (a * np.cos((year - 2000) / 5) + b * np.sin((year - 2000) / 5))
         ),
     )
-    policies = run(table_study(refitting={}, costs={}), table).policies
+    results = run(table_study(refitting={}, costs={}), table)
+    policies = results.policies.join(
+        results.policy_costs, on=["every", "window", "model"], maintain_order="left"
+    )
     assert policies.select("every", "window", "regret").row(0) == (1, "one_year", 0)
     assert policies["every"][-1] == 0
     assert policies["cost_regret"][-1] > 0

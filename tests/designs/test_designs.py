@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from helpers import SMALL_BOOSTING, loans, predictions, run, table_study
 
+from vintagelab.analyses.refitting.plan import vintage_in_use
 from vintagelab.designs.plan import HeldOut, Sample, Selection
-from vintagelab.designs.refitting import vintage_in_use
 from vintagelab.designs.sampling import select, stratified_folds
 
 UNDATED = {"date": None}

@@ -11,10 +11,10 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
 import vintagelab
-from vintagelab.analysis import calibration
-from vintagelab.analysis.attribution import weighted_auc
-from vintagelab.analysis.decay import compute_ageing
-from vintagelab.analysis.stability import Bins, psi
+from vintagelab.analyses.ageing.compute import compute_ageing
+from vintagelab.analyses.calibration import compute as calibration
+from vintagelab.analyses.drift.attribution import weighted_auc
+from vintagelab.analyses.drift.stability import Bins, psi
 from vintagelab.stats import significance
 from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance
 from vintagelab.stats.ranking import critical_difference

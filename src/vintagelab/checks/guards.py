@@ -29,12 +29,16 @@ _REPEATED_SHARE = 0.005
 _TOO_FEW_TEST_EVENTS = 30
 
 
-def guard_job(study: Study, cohort: Cohort, splits: list[Split]) -> Job:
-    key = key_of("guards", study, cohort.store.parts, cohort.orphans, splits)
-    return Job("tables", key, _guard, (study, cohort.store, cohort.census, splits))
+def guard_job(study: Study, cohort: Cohort, splits: list[Split], further: list[Split]) -> Job:
+    """`splits` are the designs' own, and `further` are those that analyses ask for."""
+    study = study.model_copy(update={"title": "", "sections": {}})
+    key = key_of(study, cohort.store.parts, cohort.orphans, splits, further)
+    return Job("tables", key, _guard, (study, cohort.store, cohort.census, splits, further))
 
 
-def _guard(folder: Path, study: Study, store: Store, census: Census, splits: list[Split]) -> dict[str, Any]:
+def _guard(
+    folder: Path, study: Study, store: Store, census: Census, splits: list[Split], further: list[Split]
+) -> dict[str, Any]:
     from vintagelab.checks import profile
 
     years = {
@@ -42,7 +46,7 @@ def _guard(folder: Path, study: Study, store: Store, census: Census, splits: lis
         for split in splits
         for rows in (split.training, *(test.rows for test in split.tests))
         for year in rows.years
-    }
+    } or set(census.labelled)
     paths = store.paths(Selection(tuple(years)))
     step = sum(census.labelled.get(year, 0) for year in years) // SAMPLE_ROWS + 1
     labelled = pl.col("outcome").is_not_null()
@@ -54,15 +58,15 @@ def _guard(folder: Path, study: Study, store: Store, census: Census, splits: lis
     tables |= {
         "periods": profile.compute_periods(census, study.period),
         "accounting": profile.compute_accounting(census, splits),
-        "windows": profile.compute_windows(census, splits),
+        "windows": profile.compute_windows(census, [*splits, *further]),
     }
     save_tables(folder, tables)
     main = [split for split in splits if split.design == study.design]
     notes = [
         *_check_existing_scores(study, paths),
         *_leaks(study, store, sample),
-        *_repeats(store, sample, main),
-        *_few_events(study, census, main),
+        *(_repeats(store, sample, main) if main else ()),
+        *(_few_events(study, census, main) if main else ()),
         *_many_excluded(census),
         *_partly_mature(study, census, years),
     ]
@@ -123,7 +127,7 @@ def _repeats(store: Store, sample: pl.DataFrame, splits: list[Split]) -> Iterato
         return
     shares = {}
     for training, test in dict.fromkeys(
-        (split.training.years, test.rows) for split in splits for test in split.tests if test.is_main
+        (split.training.years, test.rows) for split in splits for test in split.tests
     ):
         if test.years[0] not in training and len(later := fingerprints(test)):
             repeated = later.join(fingerprints(Selection(training)), on="fingerprint", how="semi")
@@ -139,12 +143,10 @@ def _repeats(store: Store, sample: pl.DataFrame, splits: list[Split]) -> Iterato
 
 def _few_events(study: Study, census: Census, splits: list[Split]) -> Iterator[Note]:
     tested = dict.fromkeys(
-        test.rows
-        for split in (splits if study.walk_forward else splits[:1])
-        for test in split.tests
-        if test.is_main
+        test.rows for split in (splits if study.walk_forward else splits[:1]) for test in split.tests
     )
-    loans, events = (sum(census.tally(rows)[at] for rows in tested) for at in (0, 1))
+    loans = sum(census.tally(rows)[0] for rows in tested)
+    events = sum(census.tally(rows)[1] for rows in tested)
     if min(events, loans - events) < _TOO_FEW_TEST_EVENTS:
         fewer = "events" if 2 * events <= loans else "non-events"
         yield warning(
@@ -154,7 +156,7 @@ def _few_events(study: Study, census: Census, splits: list[Split]) -> Iterator[N
         )
     if study.walk_forward and any(spec.is_fitted for spec in study.models.values()):
         thin = [
-            f"{split.train} ({events})"
+            f"{split.vintage} ({events})"
             for split in splits
             if (events := census.tally(split.training)[1]) < MIN_EVENTS_FOR_INTERVAL
         ]

@@ -1,12 +1,14 @@
 """Describes the data: where every row went, the rate in each period, and the features."""
 
+from typing import Any
+
 import polars as pl
 
 from vintagelab import months
-from vintagelab.analysis.scored import table
 from vintagelab.cohorts.rows import YEAR
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import Split
+from vintagelab.tables import table
 
 
 def compute_periods(census: Census, period: str) -> pl.DataFrame:
@@ -27,6 +29,7 @@ def compute_periods(census: Census, period: str) -> pl.DataFrame:
 def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
     """Every row read, under exactly one heading."""
     tested = {year for split in splits for test in split.tests for year in test.rows.years}
+    tested = tested if splits else set(census.labelled)  # an analysis that needs no design reads every year
     latest: dict[int, int] = {}
     for split in splits:
         for trained in split.training.years:
@@ -48,27 +51,33 @@ def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
 
 def compute_windows(census: Census, splits: list[Split]) -> pl.DataFrame:
     """A row for each training set: its years, its size, and the years that it forecasts."""
-    rows = []
+    rows = {}
     for split in splits:
-        loans, events, left_out = census.tally(split.training)
-        years, as_of = split.training.years, split.training.as_of
-        tests = [test for test in split.tests if test.is_main] or split.tests
-        tallies = [census.tally(test.rows) for test in tests]
-        rows.append(
-            {"design": split.design, "train": split.train, "window": split.window, "size": split.size}
-            | {
-                "first_year": years[0] or None,
-                "last_year": years[-1] or None,
-                "as_of": as_of and months.to_text(as_of),
-            }
-            | {"loans": loans, "events": events, "left_out": left_out}
-            | {"tests": " ".join(test.period or str(test.rows.years[0]) for test in tests)}
-            | {
-                "test_loans": sum(tally[0] for tally in tallies),
-                "test_events": sum(tally[1] for tally in tallies),
-            }
-        )
-    return table(rows)
+        name = (split.design, split.training.years, split.repeat, split.size, split.window)
+        if name not in rows:
+            rows[name] = _window(census, split)
+    return table(rows.values())
+
+
+def _window(census: Census, split: Split) -> dict[str, Any]:
+    loans, events, left_out = census.tally(split.training)
+    as_of = split.training.as_of
+    tallies = [census.tally(test.rows) for test in split.tests]
+    return {
+        "design": split.design,
+        "train": split.label,
+        "window": split.window,
+        "size": split.size,
+        "first_year": split.training.years[0] or None,
+        "last_year": split.vintage or None,
+        "as_of": as_of and months.to_text(as_of),
+        "loans": loans,
+        "events": events,
+        "left_out": left_out,
+        "tests": " ".join(test.period or str(test.rows.years[0]) for test in split.tests),
+        "test_loans": sum(tally[0] for tally in tallies),
+        "test_events": sum(tally[1] for tally in tallies),
+    }
 
 
 def describe_features(x: pl.DataFrame) -> dict[str, pl.DataFrame]:

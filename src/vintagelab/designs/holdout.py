@@ -14,8 +14,5 @@ def hold_out(census: Census, share: float, repeat: int) -> tuple[Selection, Test
 
 def plan_holdout(study: Study, census: Census) -> list[Split]:
     assert study.holdout
-    sides = {
-        repeat: hold_out(census, study.holdout.test_share, repeat)
-        for repeat in range(1, study.holdout.repeats + 1)
-    }
-    return [Split("holdout", repeat, training, (test,)) for repeat, (training, test) in sides.items()]
+    sides = [hold_out(census, study.holdout.test_share, at + 1) for at in range(study.holdout.repeats)]
+    return [Split("holdout", training, (test,)) for training, test in sides]

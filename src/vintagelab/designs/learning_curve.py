@@ -28,15 +28,17 @@ def plan_learning_curve(study: Study, census: Census) -> list[Split]:
             f"learning_curve.sizes: give two sizes or more, up to the {available:,} training rows."
         )
     return [
-        Split("learning_curve", repeat, replace(pool, sample=Sample(size, repeat)), (test,))
+        Split("learning_curve", replace(pool, sample=Sample(size, repeat)), (test,))
         for size in sizes
         for repeat in range(1, curve.repeats + 1)
     ]
 
 
 def _out_of_time(study: Study, census: Census) -> tuple[Selection, Test]:
-    curve, labelled, lead = study.learning_curve, census.labelled, shortest_gap(study) + 1
+    curve = study.learning_curve
     assert curve
+    labelled = census.labelled
+    lead = shortest_gap(study) + 1
     ripe = [year for year, rows in labelled.items() if rows > census.immature.get(year, 0)] or list(labelled)
     test = curve.test or (max(ripe), max(ripe))
     train = curve.train or (min(labelled), test[0] - lead)

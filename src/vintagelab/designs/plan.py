@@ -41,19 +41,31 @@ class Test:
     gap: int | None = None
     period: str | None = None
     """One name for all the rows. By default they are split by the study's period."""
-    is_main: bool = True
-    """False for the further years that only the drift and refitting analyses need."""
 
 
 @dataclass(frozen=True)
 class Split:
     design: str
-    train: int
-    """The vintage year, or the repeat's number."""
+    """The design that planned it."""
     training: Selection
     tests: tuple[Test, ...]
     window: str | None = None
-    """Which of the refitting windows this is."""
+    """Names the training window, where a design tries several for one vintage."""
+
+    @property
+    def vintage(self) -> int:
+        return self.training.years[-1]
+
+    @property
+    def repeat(self) -> int | None:
+        """Which of several random draws of the training rows this is."""
+        drawn = self.training.sample or self.training.held_out
+        return drawn.repeat if drawn else None
+
+    @property
+    def label(self) -> int:
+        """What the tables show under `train`."""
+        return self.repeat or self.vintage
 
     @property
     def size(self) -> int | None:
@@ -62,8 +74,12 @@ class Split:
     @property
     def name(self) -> str:
         if self.design == "learning_curve":
-            return f"{self.size:,} rows, repeat {self.train}"
+            return f"{self.size:,} rows, repeat {self.repeat}"
         if self.design == "holdout":
-            return f"split {self.train}"
-        first, last = self.training.years[0], self.training.years[-1]
-        return f"vintage {last}" if first == last else f"vintages {first}-{last}"
+            return f"split {self.repeat}"
+        first = self.training.years[0]
+        return f"vintage {first}" if first == self.vintage else f"vintages {first}-{self.vintage}"
+
+
+def cells_of(splits: list[Split]) -> list[tuple[Split, Test]]:
+    return [(split, test) for split in splits for test in split.tests]

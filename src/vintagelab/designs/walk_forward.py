@@ -6,6 +6,7 @@ labels that were not known until its end, so it is refused.
 """
 
 import math
+from dataclasses import replace
 
 import polars as pl
 
@@ -26,10 +27,8 @@ def as_of(vintage: int, study: Study) -> int:
 
 
 def _learns(study: Study) -> bool:
-    """An existing score needs no gap, unless a threshold is learned for it."""
-    return bool(study.costs or study.classification or study.refitting) or any(
-        spec.kind != "column" for spec in study.models.values()
-    )
+    """An existing score needs no gap, since it learns nothing."""
+    return any(spec.kind != "column" for spec in study.models.values())
 
 
 def only_backtests(study: Study) -> bool:
@@ -61,65 +60,79 @@ def gaps_of(study: Study) -> tuple[int, ...]:
     return gaps
 
 
-def vintages_of(study: Study, census: Census) -> list[int]:
-    """The training years that have labelled loans, and a labelled year to forecast."""
+def lawful_gaps(study: Study) -> tuple[int, ...]:
+    """The study's gaps that leave time to learn from a vintage's labels."""
+    shortest = shortest_gap(study)
+    return tuple(gap for gap in gaps_of(study) if gap >= shortest) or (shortest,)
+
+
+def _testable(census: Census, with_immature: bool) -> list[int]:
+    return sorted(census.labelled | (census.immature if with_immature else {}))
+
+
+def vintages_of(
+    study: Study, census: Census, gaps: tuple[int, ...], with_immature: bool = False
+) -> list[int]:
+    """The training years that have labelled loans, and a year to forecast."""
     assert study.walk_forward
-    labelled, gaps = census.labelled, gaps_of(study)
+    labelled = census.labelled
     span = f"The labelled loans run from {min(labelled)} to {max(labelled)}."
     first, last = study.walk_forward.train or (min(labelled), max(labelled))
     years = [year for year in range(first, last + 1) if year in labelled]
     if not years:
         raise StudyError(f"walk_forward.train: no labelled loan is from {first} to {last}. {span}")
-    testable = labelled | (census.immature if study.drift else {})
     if not any(year + gap + 1 in labelled for year in years for gap in gaps):
         raise StudyError(
             f"walk_forward.gaps: gap {gaps[0]} from {years[0]} forecasts {years[0] + gaps[0] + 1}, which "
-            "has no "
-            f"labelled loans. {span} Gaps can be as short as {shortest_gap(study)}. Train earlier, shorten "
-            "the horizon, or use [holdout]."
+            f"has no labelled loans. {span} Gaps can be as short as {shortest_gap(study)}. Train earlier, "
+            "shorten the horizon, or use [holdout]."
         )
+    testable = _testable(census, with_immature)
     return [year for year in years if any(year + gap + 1 in testable for gap in gaps)]
 
 
 def training_of(vintage: int, window: int | str, study: Study, census: Census) -> Selection:
     first = vintage - window + 1 if isinstance(window, int) else 0
     years = tuple(year for year in census.labelled if first <= year <= vintage)
-    return Selection(years, as_of(vintage, study) if _learns(study) else None)
+    return Selection(years, as_of(vintage, study))
 
 
-def forecast(vintage: int, year: int, is_main: bool) -> Test:
-    return Test(Selection((year,), with_immature=True), gap=year - vintage - 1, is_main=is_main)
+def forecast(vintage: int, year: int) -> Test:
+    return Test(Selection((year,), with_immature=True), gap=year - vintage - 1)
 
 
-def _backtest(study: Study, census: Census) -> Split:
+def _backtest(study: Study, census: Census, with_immature: bool) -> Split:
     """Every year is tested, since a score that is never fitted has seen none of them."""
     assert study.walk_forward
     first, last = study.walk_forward.train or (min(census.labelled),) * 2
     if not (reference := tuple(year for year in census.labelled if first <= year <= last)):
         raise StudyError(f"walk_forward.train: no labelled loan is from {first} to {last}.")
-    years = sorted(census.labelled | (census.immature if study.drift else {}))
-    return Split(
-        "walk_forward",
-        reference[-1],
-        Selection(reference),
-        tuple(Test(Selection((year,), with_immature=True)) for year in years),
-    )
+    tests = (Test(Selection((year,), with_immature=True)) for year in _testable(census, with_immature))
+    return Split("walk_forward", Selection(reference), tuple(tests))
 
 
-def plan_walk_forward(study: Study, census: Census) -> list[Split]:
+def plan_forecasts(
+    study: Study, census: Census, gaps: tuple[int, ...], with_immature: bool = False
+) -> list[Split]:
+    """A split for each vintage, with its labels as they were known when it could first be learned from."""
     assert study.walk_forward
     census = within_reach(study, census)
+    testable = _testable(census, with_immature)
+    return [
+        Split(
+            "walk_forward",
+            training_of(vintage, study.walk_forward.window, study, census),
+            tuple(forecast(vintage, year) for year in testable if year - vintage - 1 in gaps),
+        )
+        for vintage in vintages_of(study, census, gaps, with_immature)
+    ]
+
+
+def plan_walk_forward(study: Study, census: Census, with_immature: bool = False) -> list[Split]:
+    """`with_immature` adds the years that can be scored but have no labels yet."""
     if only_backtests(study):
-        return [_backtest(study, census)]
-    gaps, labelled, splits = gaps_of(study), census.labelled, []
-    testable = sorted(labelled | (census.immature if study.drift else {}))
-    for vintage in vintages_of(study, census):
-        tests = [
-            forecast(vintage, year, is_main)
-            for year in testable
-            if (is_main := year - vintage - 1 in gaps)
-            or (study.drift and year in labelled and year > vintage + gaps[0])
-        ]
-        training = training_of(vintage, study.walk_forward.window, study, census)
-        splits.append(Split("walk_forward", vintage, training, tuple(tests)))
-    return splits
+        return [_backtest(study, within_reach(study, census), with_immature)]
+    splits = plan_forecasts(study, census, gaps_of(study), with_immature)
+    if _learns(study):
+        return splits
+    return [replace(split, training=Selection(split.training.years)) for split in splits]

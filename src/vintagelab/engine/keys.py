@@ -1,4 +1,4 @@
-"""Cache keys. Each covers its inputs, its settings, our own code and the libraries' versions."""
+"""Cache keys. Each covers a job's inputs, its settings and the libraries' versions."""
 
 import json
 import sys
@@ -12,7 +12,6 @@ import cloudpickle
 import xxhash
 from pydantic import BaseModel
 
-_PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (
     *(
         "vintagelab",
@@ -38,14 +37,6 @@ def versions() -> dict[str, str]:
     return found
 
 
-@cache
-def _environment() -> str:
-    digest = xxhash.xxh3_128(json.dumps(versions()).encode())
-    for source in sorted(_PACKAGE.rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()
-
-
 def key_of(*parts: Any) -> str:
     def spell(part: Any) -> str:
         return part.model_dump_json(fallback=spell_object) if isinstance(part, BaseModel) else repr(part)
@@ -54,7 +45,7 @@ def key_of(*parts: Any) -> str:
         """A parameter given in Python may be any object, and its repr may leave things out."""
         return xxhash.xxh3_128_hexdigest(cloudpickle.dumps(value))
 
-    return xxhash.xxh3_128_hexdigest(json.dumps([_environment(), *parts], default=spell).encode())
+    return xxhash.xxh3_128_hexdigest(json.dumps([versions(), *parts], default=spell).encode())
 
 
 def stamp(path: Path) -> tuple[str, int, int, int]:

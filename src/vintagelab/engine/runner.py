@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from vintagelab.engine import workers
 from vintagelab.engine.cache import Cache, Entry
+from vintagelab.engine.code import Step, hash_package, hash_steps, resolve
 from vintagelab.engine.keys import key_of
 from vintagelab.errors import StudyError
 
@@ -23,13 +25,20 @@ Name = TypeVar("Name", bound=Hashable)
 class Job:
     kind: str
     key: str
-    write: Callable[..., dict[str, Any] | None]
+    write: Step
     """Called with an empty folder and `args`. It fills the folder, and returns what to record about it."""
     args: tuple[Any, ...]
     may_fail: bool = False
     """Whether the run goes on without it, as it does without one model on one vintage."""
     effort: float = 0.0
     """Long jobs start first, so that none is left running alone at the end."""
+    calls: tuple[Step, ...] = ()
+    """Code that `write` runs without importing it, because `args` name it."""
+
+    @cached_property
+    def address(self) -> str:
+        """Its name in the cache: its key, and the code that it runs."""
+        return key_of(self.key, hash_steps(self.write, *self.calls))
 
 
 @dataclass(frozen=True)
@@ -37,15 +46,19 @@ class Failure:
     reason: str
 
 
+def _installation() -> str:
+    return key_of(hash_package())
+
+
 def _perform(cache: Cache, job: Job, caller: str) -> Entry | Failure:
-    if key_of() != caller:
+    if _installation() != caller:
         raise StudyError(
             "A worker has other versions of vintagelab or its libraries. Install the same everywhere."
         )
     if not cache.root.exists():
         raise StudyError(f"A worker cannot see the cache at {cache.root}. Put --cache on shared storage.")
     try:
-        return cache.build(job.kind, job.key, lambda folder: job.write(folder, *job.args))
+        return cache.build(job.kind, job.address, lambda folder: resolve(job.write)(folder, *job.args))
     except Exception as error:
         if not job.may_fail or isinstance(error, OSError | StudyError):
             raise
@@ -85,7 +98,7 @@ class Runner:
     ) -> dict[Name, Entry | Failure]:
         """Every job's entry or failure. `before` is called only if there is something to compute."""
         started = time.perf_counter()
-        distinct = {job.key: job for job in jobs.values()}
+        distinct = {job.address: job for job in jobs.values()}
         done: dict[str, Entry | Failure] = {
             key: entry for key, job in distinct.items() if (entry := self.cache.find(job.kind, key))
         }
@@ -97,7 +110,7 @@ class Runner:
                 before()
             bar = self._progress.add_task(stage, total=len(distinct), completed=len(done))
             for job, result in self._compute(pending):
-                done[job.key] = result
+                done[job.address] = result
                 self._progress.advance(bar)
         timing = self.timings.setdefault(stage, {"seconds": 0, "jobs": 0, "computed": 0})
         for name, amount in {
@@ -106,7 +119,7 @@ class Runner:
             "computed": len(pending),
         }.items():
             timing[name] = round(timing[name] + amount, 3)
-        return {name: done[job.key] for name, job in jobs.items()}
+        return {name: done[job.address] for name, job in jobs.items()}
 
     def run(self, stage: str, jobs: Mapping[Name, Job]) -> dict[Name, Entry]:
         """For jobs that cannot fail without ending the run."""
@@ -131,10 +144,10 @@ class Runner:
         if not self._executor and len(jobs) > 1 and (count := self.jobs or workers.usable_cores()) > 1:
             self._executor = self._stack.enter_context(workers.local_workers(count))
         if not self._executor:
-            yield from ((job, _perform(self.cache, job, key_of())) for job in jobs)
+            yield from ((job, _perform(self.cache, job, _installation())) for job in jobs)
             return
         try:
-            futures = {self._executor.submit(_perform, self.cache, job, key_of()): job for job in jobs}
+            futures = {self._executor.submit(_perform, self.cache, job, _installation()): job for job in jobs}
             yield from ((futures[future], future.result()) for future in as_completed(futures))
         except BrokenExecutor:
             raise StudyError(

@@ -1,187 +1,119 @@
-"""Runs a plan: fit, score, evaluate, summarise. Each step computes only what the cache lacks."""
+"""Runs a plan: fit, score, measure, conclude. Each step computes only what the cache lacks."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
-from vintagelab.designs.plan import Split, Test
-from vintagelab.designs.refitting import plan_schedules
+import polars as pl
+
+from vintagelab.analyses.analysis import Analysis, Needs
+from vintagelab.analyses.listing import seen_by
+from vintagelab.designs.plan import Split, Test, cells_of
 from vintagelab.engine.cache import Entry
+from vintagelab.engine.code import Step, resolve
 from vintagelab.engine.keys import key_of
-from vintagelab.engine.runner import Failure, Job, Runner
-from vintagelab.errors import StudyError
-from vintagelab.models.recipe import check_parameters
-from vintagelab.notes import Note, warning
-from vintagelab.pipeline.model_jobs import Role, fit_job, score_job
-from vintagelab.pipeline.planning import Plan
+from vintagelab.engine.runner import Job, Runner
+from vintagelab.notes import notes_table
+from vintagelab.pipeline.fits import Fits, fit_and_score
+from vintagelab.pipeline.model_table import describe_models, ordering_notes
+from vintagelab.pipeline.planning import Order, Plan
 from vintagelab.study.schema import Study
-from vintagelab.tables import Tables, load_tables
+from vintagelab.tables import Tables, load_tables, stack
+from vintagelab.verdicts import VERDICTS
 
-_ANALYSIS_SETTINGS = {
-    "seed",
-    "outcome",
-    "models",
-    "classification",
-    "costs",
-    "calibration",
-    "drift",
-    "segments",
-}
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One training set against one test set, and where each model's scores are."""
-
-    split: Split
-    test: Test
-    test_scores: dict[tuple[str, Role], Path]
-    out_of_fold: dict[str, Path]
+_JOBS = "vintagelab.pipeline.analysis_jobs"
 
 
 @dataclass(frozen=True)
 class Execution:
     tables: Tables
-    predictions: dict[str, Path]
-    """Each file's place under `loan_level/`, and where it is in the cache."""
-
-
-def _roles(study: Study, split: Split, model: str) -> list[Role]:
-    is_main = split.design == study.design
-    votes = any(spec.is_vote and model in spec.members for spec in study.models.values())
-    analysed = is_main and (study.classification or study.calibration or study.drift)
-    priced = study.costs and split.design != "learning_curve"
-    wanted: dict[Role, Any] = {
-        "main": True,
-        "folds": votes or analysed or priced,
-        "competing": is_main and study.outcome.competing,
-    }
-    return [role for role, is_wanted in wanted.items() if is_wanted]
+    fits: Fits
 
 
 def execute(plan: Plan, runner: Runner) -> Execution:
-    study, recipes, store = plan.setup.study, plan.setup.recipes, plan.cohort.store
+    study = plan.setup.study
+    fits = fit_and_score(plan, runner)
+    orders = {order.analysis.name: order for order in plan.orders if order.analysis}
+    measured = _measure(plan, fits, orders, runner)
+    jobs = {name: _conclusion_job(plan, fits, order, measured) for name, order in orders.items()}
+    concluded = runner.run("Summarising", jobs)
+    parts = [{"notes": notes_table([*plan.notes, *fits.notes, *ordering_notes(study)])}]
+    for analysis in plan.analyses:
+        if analysis.work:
+            found = resolve(analysis.work)(seen_by(analysis, study), plan.setup.recipes, plan.cohort, runner)
+        else:
+            found = load_tables(concluded[analysis.name].folder)
+        parts.append(_conformed(analysis, found))
+    empty = {name: rows for part in parts for name, rows in part.items() if not len(rows)}
+    described = load_tables(plan.guards.folder) | {"models": describe_models(study)}
+    return Execution(empty | stack(parts) | described, fits)
 
-    def check_every_parameter() -> None:
-        for name, recipe in recipes.items():
-            if recipe.spec.params or study.models[name].tune:
-                try:
-                    check_parameters(name, recipe)
-                except StudyError as error:
-                    raise StudyError(f"{plan.setup.name}: {error}") from None
 
-    if any(recipe.is_pickled_by_value for recipe in recipes.values()):
-        runner.keep_jobs_apart()
-    fit_jobs = {
-        (split, model, role): fit_job(store, split.training, recipe, role)
-        for split in plan.splits
-        for model, recipe in recipes.items()
-        for role in _roles(study, split, model)
+def _conformed(analysis: Analysis, found: Tables) -> Tables:
+    schemas = {"verdicts": VERDICTS, **analysis.tables}
+    published = {"notes": found.pop("notes", notes_table([]))}
+    for name, rows in found.items():
+        if len(rows) or schemas[name].is_kept_empty:
+            published[name] = schemas[name].conform(rows)
+    return published
+
+
+def cell_job(
+    plan: Plan, fits: Fits, study: Study, split: Split, test: Test, needs: Needs, *steps: Step
+) -> Job:
+    """A job on one cell. The first step is the job, and the rest come before the cell in its arguments."""
+    study = _for_one_cell(study)
+    split = replace(split, tests=())
+    store = plan.cohort.store.narrowed(split.training, test.rows)
+    files = fits.files(split, test, needs)
+    key = key_of(
+        study,
+        split,
+        test,
+        [store.identity(rows, study.other_columns) for rows in (split.training, test.rows)],
+        [{model: folder.name for model, folder in kind.items()} for kind in files],
+    )
+    return Job("tables", key, steps[0], (*steps[1:], study, store, split, test, files), calls=steps[1:])
+
+
+def _for_one_cell(study: Study) -> Study:
+    """Without the keys that only choose the files and the cells, so that one more vintage reruns no other."""
+    choices = {"data": ["path"], "walk_forward": ["train", "last_test_year"], "holdout": ["repeats"]}
+    without = {
+        name: section.model_copy(update=dict.fromkeys(keys))
+        for name, keys in choices.items()
+        if (section := getattr(study, name))
     }
-    fits = runner.attempt("Fitting", fit_jobs, before=check_every_parameter)
-    score_jobs = {
-        (split, test, model, role): score_job(store, test.rows, fit)
-        for (split, model, role), fit in fits.items()
-        for test in split.tests
-        if isinstance(fit, Entry)
-        and (role == "main" or (test.is_main and (role == "competing" or study.drift)))
-    }
+    return study.model_copy(update=without)
+
+
+def _measure(plan: Plan, fits: Fits, orders: dict[str, Order], runner: Runner) -> dict[str, list[Entry]]:
+    jobs = {}
+    for name, (analysis, needs, splits) in orders.items():
+        if analysis and analysis.measure:
+            study = seen_by(analysis, plan.setup.study)
+            for split, test in cells_of(splits):
+                if not needs.spare_out_of_fold or fits.files(split, test, needs).out_of_fold:
+                    steps = (f"{_JOBS}:measure", analysis.measure)
+                    jobs[name, split, test] = cell_job(plan, fits, study, split, test, needs, *steps)
     # In order of test rows, so that a worker seldom has to load new ones.
-    scores = runner.attempt("Scoring", dict(sorted(score_jobs.items(), key=lambda job: job[0][1].rows.years)))
-    failures = list(_failure_notes({**fits, **scores}))
-    if recipes and not study.score_columns and not any(isinstance(found, Entry) for found in scores.values()):
-        raise StudyError(f"{plan.setup.name}: no model could be fitted. {failures[0].text}")
+    entries = runner.run("Evaluating", dict(sorted(jobs.items(), key=lambda job: job[0][2].rows.years)))
+    return {name: [entries[cell] for cell in jobs if cell[0] == name] for name in orders}
 
-    pairs = [(split, test) for split in plan.splits for test in split.tests]
-    cells = {pair: Cell(*pair, {}, {}) for pair in sorted(pairs, key=lambda pair: pair[1].rows.years)}
-    for (split, test, model, role), found in scores.items():
-        if isinstance(found, Entry):
-            cells[split, test].test_scores[model, role] = found.folder
-            if isinstance(folds := fits.get((split, model, "folds")), Entry):
-                cells[split, test].out_of_fold[model] = folds.folder
-    evaluated = runner.run("Evaluating", {name: _evaluation_job(plan, cell) for name, cell in cells.items()})
 
-    described = [
-        (split, model, fit)
-        for (split, model, role), fit in fits.items()
-        if role == "main" and isinstance(fit, Entry)
-    ]
-    folders, notes = [evaluated[pair].folder for pair in pairs], plan.notes + failures
-    schedules = plan_schedules(study, plan.cohort.census) if study.refitting else {}
+def _conclusion_job(plan: Plan, fits: Fits, order: Order, measured: dict[str, list[Entry]]) -> Job:
+    analysis = order.analysis
+    assert analysis
+    study = seen_by(analysis, plan.setup.study)
+    census = plan.cohort.census
+    cells = [entry for name in (*analysis.builds_on, analysis.name) for entry in measured[name]]
+    described = list(fits.main_fits(order.splits)) if order.needs.descriptions else []
     key = key_of(
-        "summary", study, [folder.name for folder in folders], [fit.key for *_, fit in described], notes
+        study,
+        census.counts.select(pl.struct(pl.all()).hash().sum()).item(),
+        [entry.key for entry in cells],
+        [(split.label, model, fit.key) for split, model, fit in described],
     )
-    summary = runner.run_one(
-        "Summarising", Job("tables", key, _summarise, (study, folders, described, notes, schedules))
+    descriptions = [(split.label, model, fit.meta) for split, model, fit in described]
+    args = (analysis.conclude, study, census, [entry.folder for entry in cells], descriptions)
+    return Job(
+        "tables", key, f"{_JOBS}:conclude", args, calls=(analysis.conclude,) if analysis.conclude else ()
     )
-    predictions = {
-        _prediction_path(study, split, test): entry.folder / "loans" / "predictions.parquet"
-        for (split, test), entry in evaluated.items()
-        if entry.meta["has_predictions"]
-    }
-    return Execution(load_tables(summary.folder) | load_tables(plan.guards.folder), predictions)
-
-
-def _evaluation_job(plan: Plan, cell: Cell) -> Job:
-    study, store, split = plan.setup.study, plan.cohort.store, cell.split
-    design = study.walk_forward or study.holdout
-    key = key_of(
-        [getattr(study, name) for name in sorted(_ANALYSIS_SETTINGS)],
-        (
-            study.design,
-            study.period,
-            design and design.bootstraps,
-            split.design,
-            split.train,
-            split.window,
-            cell.test,
-        ),
-        [store.identity(rows, study.other_columns) for rows in (split.training, cell.test.rows)],
-        [
-            (name, folder.name)
-            for scores in (cell.test_scores, cell.out_of_fold)
-            for name, folder in scores.items()
-        ],
-    )
-    return Job("tables", key, _evaluate, (study, store.narrowed(split.training, cell.test.rows), cell))
-
-
-# These two import their work late, so that a run which finds everything cached never loads scipy.
-def _evaluate(*args: Any) -> dict[str, Any]:
-    from vintagelab.pipeline.evaluation import evaluate
-
-    return evaluate(*args)
-
-
-def _summarise(*args: Any) -> None:
-    from vintagelab.pipeline.summary import summarise
-
-    summarise(*args)
-
-
-def _prediction_path(study: Study, split: Split, test: Test) -> str:
-    folder = "predictions" if split.design == study.design else split.design
-    size = f"size-{split.size}_" if split.size else ""
-    return f"{folder}/{size}train-{split.train}_test-{test.period or test.rows.years[0]}.parquet"
-
-
-def _failure_notes(results: dict[Any, Entry | Failure]) -> Iterator[Note]:
-    """One warning for each cause, naming the models and the training sets."""
-    causes: dict[tuple[str, str, str], dict[str, None]] = {}
-    for (split, *_, model, role), result in results.items():
-        if isinstance(result, Failure) and (
-            role == "main" or not isinstance(results[split, model, "main"], Failure)
-        ):
-            causes.setdefault((role, result.reason, model), {})[split.name] = None
-    alike: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
-    for (role, reason, model), names in causes.items():
-        alike.setdefault((role, reason, tuple(names)), []).append(model)
-    for (role, reason, places), models in alike.items():
-        where = "; ".join(places[:6]) + (f" and {len(places) - 6} more" if len(places) > 6 else "")
-        lost = {
-            "main": "No result",
-            "folds": "No cross-validation",
-            "competing": "No model of the competing exit",
-        }[role]
-        yield warning("failed", f"{lost} for {', '.join(models)} on {where}: {reason}.")

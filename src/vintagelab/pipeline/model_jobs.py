@@ -115,8 +115,3 @@ def _save_scores(folder: Path, scores: np.ndarray) -> None:
     pl.DataFrame({"score": scores}).write_parquet(
         folder / "scores.parquet", compression="uncompressed", statistics=False
     )
-
-
-def load_scores(folder: Path) -> np.ndarray:
-    """In the order of the rows that were scored."""
-    return pl.read_parquet(folder / "scores.parquet", glob=False)["score"].to_numpy()

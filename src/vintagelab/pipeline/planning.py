@@ -1,14 +1,16 @@
 """Everything that happens before a model is fitted: reading, planning, and the guards."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from vintagelab.analyses import listing
+from vintagelab.analyses.analysis import Analysis, Needs
 from vintagelab.checks.guards import guard_job
+from vintagelab.designs.census import Census
 from vintagelab.designs.cohort import Cohort
-from vintagelab.designs.holdout import plan_holdout
-from vintagelab.designs.learning_curve import plan_learning_curve
 from vintagelab.designs.plan import Split
-from vintagelab.designs.refitting import plan_refitting
-from vintagelab.designs.walk_forward import gaps_of, only_backtests, plan_walk_forward
+from vintagelab.designs.planners import every_design
+from vintagelab.designs.walk_forward import gaps_of, only_backtests
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.runner import Runner
 from vintagelab.errors import StudyError, suggest
@@ -16,23 +18,25 @@ from vintagelab.months import MONTHS_IN
 from vintagelab.notes import Note, warning
 from vintagelab.pipeline.reading.cohort import read_cohort
 from vintagelab.pipeline.setup import Setup
-from vintagelab.report.wording import listing
+from vintagelab.report import wording
 from vintagelab.sources.request import request_of
 from vintagelab.study.schema import Study
 
-_DESIGNS = {
-    "walk_forward": plan_walk_forward,
-    "holdout": plan_holdout,
-    "learning_curve": plan_learning_curve,
-    "refitting": plan_refitting,
-}
+
+class Order(NamedTuple):
+    """What one analysis wants fitted and scored. With no analysis, it is what the designs themselves want."""
+
+    analysis: Analysis | None
+    needs: Needs
+    splits: list[Split]
 
 
 @dataclass(frozen=True)
 class Plan:
     setup: Setup
     cohort: Cohort
-    splits: list[Split]
+    analyses: list[Analysis]
+    orders: list[Order]
     guards: Entry
     """Holds the tables that describe the data."""
     notes: list[Note]
@@ -40,6 +44,7 @@ class Plan:
 
 def make_plan(setup: Setup, runner: Runner) -> Plan:
     study = setup.study
+    analyses = listing.switched_on(study)
     try:
         # What can be refused without the data is refused before a long read.
         _check_step_columns(study, numeric=None)
@@ -52,13 +57,10 @@ def make_plan(setup: Setup, runner: Runner) -> Plan:
             raise StudyError(
                 f'walk_forward.period: the loans are dated only to the {span}. Use period = "{span}".'
             )
-        splits = [
-            split
-            for key, design in _DESIGNS.items()
-            if getattr(study, key)
-            for split in design(study, cohort.census)
-        ]
-        guards = runner.run_one("Checking", guard_job(study, cohort, splits))
+        splits = every_design(study, cohort.census)
+        orders = _orders(study, cohort.census, analyses, splits)
+        further = [split for order in orders if order.analysis for split in order.splits]
+        guards = runner.run_one("Checking", guard_job(study, cohort, splits, further))
     except StudyError as error:
         raise StudyError(f"{setup.name}: {error}") from None
     notes = [
@@ -66,7 +68,20 @@ def make_plan(setup: Setup, runner: Runner) -> Plan:
         *(Note(*note) for note in guards.meta["notes"]),
         *cohort.notes,
     ]
-    return Plan(setup, cohort, splits, guards, list(dict.fromkeys(notes)))
+    return Plan(setup, cohort, analyses, orders, guards, list(dict.fromkeys(notes)))
+
+
+def _orders(study: Study, census: Census, analyses: list[Analysis], designed: list[Split]) -> list[Order]:
+    leading = [split for split in designed if split.design == study.design]
+    orders = [
+        Order(None, Needs(competing=bool(study.outcome.competing)), leading),
+        Order(None, Needs(), [split for split in designed if split.design != study.design]),
+    ]
+    for analysis in analyses:
+        if not analysis.work:
+            needs = analysis.needs(study)
+            orders.append(Order(analysis, needs, needs.splits(study, census)))
+    return orders
 
 
 def _check_step_columns(study: Study, numeric: list[str] | None) -> None:
@@ -105,8 +120,8 @@ def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Not
         notes.append(warning("not out of time", text))
     if study.walk_forward and not only_backtests(study):
         planned = [split for split in splits if split.design == "walk_forward"]
-        first, last = study.walk_forward.train or (planned[0].train, planned[-1].train)
-        if skipped := sorted(set(range(first, last + 1)) - {split.train for split in planned}):
+        first, last = study.walk_forward.train or (planned[0].vintage, planned[-1].vintage)
+        if skipped := sorted(set(range(first, last + 1)) - {split.vintage for split in planned}):
             text = (
                 f"No fit for {', '.join(map(str, skipped))}: there are no labelled loans in the vintage, or "
                 "in the years that it would forecast."
@@ -119,7 +134,7 @@ def _design_notes(study: Study, cohort: Cohort, splits: list[Split]) -> list[Not
             if test.rows.years[0] in cohort.census.labelled
         }
         if unreached := sorted(set(study.walk_forward.gaps or ()) - reached):
-            text = f"No year with labelled loans lies at gap {listing(unreached, 'or')}."
+            text = f"No year with labelled loans lies at gap {wording.listing(unreached, 'or')}."
             notes.append(warning("gaps skipped", text))
     if (
         (curve := study.learning_curve)

@@ -6,26 +6,28 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from vintagelab import months
+from vintagelab.designs.plan import Split, Test, cells_of
 from vintagelab.engine.keys import key_of, versions
 from vintagelab.engine.runner import Job, Runner
-from vintagelab.pipeline.execution import Execution
+from vintagelab.pipeline.execution import Execution, cell_job
+from vintagelab.pipeline.fits import Fits
 from vintagelab.pipeline.planning import Plan
 from vintagelab.report import page
 from vintagelab.report.latex import to_latex
-from vintagelab.report.parts import Figure
 from vintagelab.results import output
+from vintagelab.results.document import compose
 from vintagelab.study.own_data import TableData
+from vintagelab.study.schema import Study
 from vintagelab.tables import Tables
 
+_LOAN_LEVEL = "vintagelab.pipeline.loan_level"
 _DRAWN = ("figures/", "latex/", "report.html")
 
 
 def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
     study = plan.setup.study
-    resolved = study.model_dump(mode="json", exclude_none=True, fallback=repr)
+    resolved = study.model_dump(mode="json", exclude_none=True, exclude={"columns"}, fallback=repr)
+    resolved |= resolved.pop("sections")
     resolved["models"] = {
         name: spec.model_dump(mode="json", exclude_defaults=True, fallback=repr)
         for name, spec in study.models.items()
@@ -56,19 +58,23 @@ def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
     }
 
 
-def _write_loans(folder: Path, paths: list[Path], period: str, by_month: bool) -> None:
-    names = {"period": period} | ({"month": "month"} if by_month else {})
-    dates = [months.period_name(pl.col("month"), span).alias(name) for name, span in names.items()]
-    scans = [
-        pl.scan_parquet(path, glob=False).select("loan_id", *dates, "outcome", "excluded") for path in paths
-    ]
-    pl.concat(scans).sink_parquet(folder / "loans.parquet")
+def _loan_level_jobs(plan: Plan, fits: Fits) -> dict[str, Job]:
+    """By each file's place in the results folder."""
+    study = plan.setup.study.model_copy(update={"title": "", "sections": {}, "columns": ()})
+    paths = [part.path for part in plan.cohort.store.parts] + plan.cohort.orphans
+    args = (paths, study.period, study.outcome.observed_in_life)
+    jobs = {"loan_level/loans.parquet": Job("tables", key_of(*args), f"{_LOAN_LEVEL}:write_loans", args)}
+    for _, needs, splits in (order for order in plan.orders if not order.analysis):
+        for split, test in cells_of(splits):
+            job = cell_job(plan, fits, study, split, test, needs, f"{_LOAN_LEVEL}:write_predictions")
+            jobs[_prediction_path(study, split, test)] = job
+    return jobs
 
 
-def _draw(folder: Path, figure: Figure) -> None:
-    from vintagelab.report.drawing import save
-
-    save(figure, folder)
+def _prediction_path(study: Study, split: Split, test: Test) -> str:
+    folder = "predictions" if split.design == study.design else split.design
+    size = f"size-{split.size}_" if split.size else ""
+    return f"loan_level/{folder}/{size}train-{split.label}_test-{test.period or test.rows.years[0]}.parquet"
 
 
 def _figure_jobs(document: page.Document) -> dict[str, Job]:
@@ -76,7 +82,7 @@ def _figure_jobs(document: page.Document) -> dict[str, Job]:
         figure.name: Job(
             "figures",
             key_of(figure.chart, figure.options, figure.data.write_csv()),
-            _draw,
+            "vintagelab.report.drawing:save",
             (figure,),
             effort=len(figure.data),
         )
@@ -99,22 +105,14 @@ def _write_report(scratch: Path, document: page.Document, drawn: dict[str, Any])
 
 
 def publish(out: Path, plan: Plan, execution: Execution, manifest: dict[str, Any], runner: Runner) -> None:
-    study, document = plan.setup.study, page.compose(manifest, execution.tables)
-    args = (
-        [part.path for part in plan.cohort.store.parts] + plan.cohort.orphans,
-        study.period,
-        study.outcome.observed_in_life,
-    )
-    drawn = runner.run(
-        "Drawing",
-        _figure_jobs(document) | {"": Job("tables", key_of("loans", *args), _write_loans, args, effort=1e9)},
-    )
+    document = compose(manifest, execution.tables)
+    loan_level = _loan_level_jobs(plan, execution.fits)
+    drawn = runner.run("Drawing", _figure_jobs(document) | loan_level)
     with output.publishing(out) as scratch:
-        for name, source in (
-            execution.predictions | {"loans.parquet": drawn[""].folder / "loans.parquet"}
-        ).items():
-            (scratch / "loan_level" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, scratch / "loan_level" / name)
+        for name in loan_level:
+            if (source := drawn[name].folder / "rows.parquet").exists():
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, scratch / name)
         manifest["tables"] = output.write_tables(scratch / "tables", execution.tables)
         _write_report(scratch, document, drawn)
         manifest["files"] = [*output.files_in(scratch), "manifest.json"]
@@ -122,7 +120,7 @@ def publish(out: Path, plan: Plan, execution: Execution, manifest: dict[str, Any
 
 
 def redraw(out: Path, manifest: dict[str, Any], tables: Tables, runner: Runner) -> None:
-    document = page.compose(manifest, tables)
+    document = compose(manifest, tables)
     drawn = runner.run("Drawing", _figure_jobs(document))
     with output.publishing(out, replaces=_DRAWN) as scratch:
         _write_report(scratch, document, drawn)

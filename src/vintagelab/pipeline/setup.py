@@ -10,11 +10,12 @@ from typing import Any
 import polars as pl
 import xxhash
 
+from vintagelab.analyses.listing import load_study
 from vintagelab.engine.cache import Cache
 from vintagelab.errors import StudyError
 from vintagelab.models.recipe import Recipe, make_recipe
 from vintagelab.sources.tabular.frames import to_polars
-from vintagelab.study.loading import parse_study, read_document
+from vintagelab.study.loading import read_document
 from vintagelab.study.schema import Study
 
 StudyLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -59,7 +60,7 @@ def set_up(study: StudyLike, data: Any, models: Mapping[str, Any] | None, cache:
                 estimators[model] = entry.pop("estimator")
                 entry["kind"] = f"{type(estimators[model]).__module__}.{type(estimators[model]).__name__}"
             document["models"][model] = entry
-    parsed = parse_study(document, name)
+    parsed = load_study(document, name)
     try:
         recipes = {
             model: make_recipe(model, spec, estimators.get(model), folder)

@@ -1,9 +1,11 @@
 """A run's tables and settings, with the look-ups that several sections share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
+
+from vintagelab.study.schema import Settings
 
 ALPHA = 0.05
 # Okabe and Ito's colours, then Paul Tol's: both sets stay distinct under colour blindness.
@@ -24,6 +26,8 @@ def time_axis(period: str = "period") -> pl.Expr:
 class Context:
     manifest: dict[str, Any]
     tables: dict[str, pl.DataFrame]
+    leading: tuple[str, ...] = ("ranks", "auc")
+    """The tables that give the gap."""
 
     def has(self, name: str) -> bool:
         return name in self.tables and len(self.tables[name]) > 0
@@ -70,8 +74,17 @@ class Context:
 
     @property
     def gap(self) -> int | None:
-        """The gap that the verdict is about: the shortest with results."""
-        return self.tables["ranks" if self.has("ranks") else "auc"]["gap"].min()  # type: ignore[return-value]
+        """The gap that the section is about: the shortest with results."""
+        tables = (self.tables[name] for name in self.leading if self.has(name))
+        return next((table["gap"].min() for table in tables), None)  # type: ignore[misc]
+
+    def led_by(self, name: str) -> "Context":
+        """For an analysis whose gaps need not be the design's."""
+        return replace(self, leading=(name,))
+
+    def settings(self, name: str, kind: type[Settings]) -> Settings:
+        """A section of the study, with the defaults of any key that is newer than the run."""
+        return kind.model_validate(self.study[name])
 
     @property
     def at_gap(self) -> str:

@@ -57,7 +57,7 @@ def build(figure: Figure) -> ggplot:
     return getattr(charts, figure.chart)(pd.DataFrame(data), **options)
 
 
-def save(figure: Figure, folder: Path) -> None:
+def save(folder: Path, figure: Figure) -> None:
     # Fixed ids and no date, so that the same figure is the same file.
     with (
         _ONE_AT_A_TIME,

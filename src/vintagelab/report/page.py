@@ -4,47 +4,14 @@ import json
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from vintagelab.report import appendix
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Figure, Section, Table
-from vintagelab.report.sections import (
-    appendix,
-    attribution,
-    calibration,
-    classification,
-    competing,
-    costs,
-    decay,
-    drift,
-    learning,
-    models,
-    performance,
-    refitting,
-    segments,
-    verdict,
-)
 
-_SECTIONS = (
-    verdict.section,
-    calibration.section,
-    performance.section,
-    decay.section,
-    learning.section,
-    drift.section,
-    attribution.section,
-    refitting.section,
-    costs.section,
-    classification.section,
-    competing.section,
-    segments.section,
-    models.section,
-)
-_KEY_FIGURES = ("auc", "learning_curve")
 _LARGEST_SVG = 350_000
 """A figure of very many tiles is embedded as its PNG, which keeps the page small."""
 
@@ -74,7 +41,7 @@ class Document:
             (
                 block
                 for block in self._blocks
-                if isinstance(block, Figure) and block.name in _KEY_FIGURES and len(block.data)
+                if isinstance(block, Figure) and block.may_lead and len(block.data)
             ),
             None,
         )
@@ -87,13 +54,6 @@ class Document:
     @property
     def tables(self) -> list[Table]:
         return [block for block in self._blocks if isinstance(block, Table) and block.rows]
-
-
-def compose(manifest: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Document:
-    context = Context(manifest, tables)
-    return Document(
-        context, [section for write in _SECTIONS if (section := write(context))], appendix.sections(context)
-    )
 
 
 def _templates() -> Environment:

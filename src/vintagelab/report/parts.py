@@ -21,6 +21,8 @@ class Figure:
     caption: str
     """What to see in it."""
     options: dict[str, Any] = field(default_factory=dict)
+    may_lead: bool = False
+    """The first such figure opens the report."""
 
 
 @dataclass(frozen=True)

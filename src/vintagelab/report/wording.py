@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 MINUS = "\N{MINUS SIGN}"
 
@@ -69,3 +70,8 @@ def listing(names: Iterable[object], last: str = "and", most: int = 12) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def distinct(names: Iterable[Any]) -> str:
+    """Each name once, in order."""
+    return listing(sorted(set(names)))

@@ -9,6 +9,7 @@ import polars as pl
 
 from vintagelab.errors import suggest
 from vintagelab.report import page
+from vintagelab.results.document import compose
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -56,7 +57,7 @@ class Results(NamedTables):
     ) -> None:
         super().__init__(tables)
         self.manifest, self.folder = manifest, folder
-        self._document = page.compose(manifest, tables)
+        self._document = compose(manifest, tables)
 
     @property
     def findings(self) -> list[str]:

@@ -17,9 +17,11 @@ BEHAVIOUR_FEATURES = ("age", "current_balance", "arrears", "months_in_arrears", 
 class Request:
     features: tuple[str, ...]
     others: tuple[str, ...]
-    """Existing scores, exposures and segments that are not features."""
+    """Existing scores and the columns of analyses, where they are not features."""
     numeric: tuple[str, ...]
     """Columns that must be numbers."""
+    keys: tuple[tuple[str, str], ...]
+    """Each of `others`, and the study key that names it."""
     monthly: bool = False
     """Whether a monthly source must keep every loan-month, for `Histories.months`."""
 
@@ -28,9 +30,7 @@ class Request:
         return self.features + self.others
 
     def key_of(self, column: str) -> str:
-        return (
-            "data.features" if column in self.features else "a model's column, costs.exposure or segments.by"
-        )
+        return dict(self.keys).get(column, "data.features")
 
 
 def request_of(study: Study) -> Request:
@@ -42,7 +42,10 @@ def request_of(study: Study) -> Request:
         raise StudyError(f"data.features: {len(features):,} features, and a study may have {MAX_FEATURES}.")
     others = tuple(name for name in study.other_columns if name not in features)
     scores = [spec.column for spec in study.models.values() if spec.column and not spec.order]
-    request = Request(features, others, (*scores, *study.exposure_columns))
+    numeric = [column.name for column in study.columns if column.is_number]
+    keys = {column.name: column.key for column in study.columns}
+    keys |= {spec.column: f"models.{name}.column" for name, spec in study.models.items() if spec.column}
+    request = Request(features, others, (*scores, *numeric), tuple((name, keys[name]) for name in others))
     if isinstance(data, OwnData):
         _refuse_outcome_columns(study, (*features, *study.score_columns))
         return request

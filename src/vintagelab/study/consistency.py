@@ -23,8 +23,8 @@ def faults(study: Study) -> Iterator[str]:
 
 
 def _design_faults(study: Study) -> Iterator[str]:
-    if not (study.walk_forward or study.holdout or study.learning_curve):
-        yield "the study has no design. Add [walk_forward], [holdout] or [learning_curve]."
+    if study.design and not study.models:
+        yield "models is missing. Add [models], with a line such as logistic = {}."
     if study.walk_forward and study.holdout:
         yield "[walk_forward] and [holdout] each give the study's verdict. Keep one."
     if study.walk_forward and not study.is_dated:
@@ -32,24 +32,9 @@ def _design_faults(study: Study) -> Iterator[str]:
     curve = study.learning_curve
     if curve and (curve.train or curve.test) and not study.is_dated:
         yield "learning_curve.train and test are years, so they need data.date. Remove them or add it."
-    for section in ("drift", "refitting"):
-        if getattr(study, section) and not study.walk_forward:
-            yield f"[{section}] follows models through time, so it needs [walk_forward]."
-    for section in ("classification", "costs", "calibration", "segments"):
-        if getattr(study, section) and study.design == "learning_curve":
-            yield f"[{section}] needs [walk_forward] or [holdout] beside [learning_curve]."
     for name in (study.benchmark, study.curve_benchmark):
-        if name not in study.models:
+        if study.design and name not in study.models:
             yield f"benchmark: '{name}' is not in [models]. {suggest(name, study.models)}"
-    if study.costs and study.outcome.event != "default":
-        yield (
-            f"[costs] prices each event as a credit loss, which a {study.outcome.event} is not. Use "
-            "[classification]."
-        )
-    if study.refitting and 0 in study.refitting.every:
-        yield "refitting.every: remove 0. Never refitting is always tested."
-    if study.calibration and study.calibration.red > study.calibration.amber:
-        yield "calibration.red must be at or below calibration.amber: both are p-values."
 
 
 def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:

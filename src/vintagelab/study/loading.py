@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from vintagelab.errors import StudyError, suggest
+from vintagelab.study.base import Section
 from vintagelab.study.consistency import faults
-from vintagelab.study.schema import Study
+from vintagelab.study.schema import Study, every_key
 
 FORMATS = ("freddie", "fannie", "table", "panel", "simulated")
 
@@ -32,8 +33,10 @@ def read_document(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def parse_study(document: Mapping[str, Any], name: str) -> Study:
-    """Validate a study's keys. `name` is what messages call it."""
+def parse_study(
+    document: Mapping[str, Any], name: str, sections: Mapping[str, type[Section]] | None = None
+) -> Study:
+    """Validate a study's keys. `name` is what messages call it, and `sections` may stand beside the core."""
     document = {str(key).lower(): value for key, value in document.items()}
     if isinstance(data := document.get("data"), dict):
         data = {key.lower(): value for key, value in data.items()}
@@ -43,14 +46,15 @@ def parse_study(document: Mapping[str, Any], name: str) -> Study:
             raise StudyError(f"{name}: data.format {fault}. {suggest(written, FORMATS)}")
         document["data"] = data | {"format": written}
     try:
-        study = Study.model_validate(document)
+        keys = dict(every_key(sections or {}).model_validate(document))
     except ValidationError as error:
         raise StudyError(f"{name}: {describe_fault(error)}") from None
     models = {
         model: spec.model_copy(update={"kind": _kind(spec.kind or model)})
-        for model, spec in study.models.items()
+        for model, spec in keys["models"].items()
     }
-    study = study.model_copy(update={"models": models})
+    switched_on = {key: section for key in sections or () if (section := keys.pop(key))}
+    study = Study.model_construct(**keys | {"models": models}, sections=switched_on)
     if first_fault := next(faults(study), None):
         raise StudyError(f"{name}: {first_fault}")
     return study

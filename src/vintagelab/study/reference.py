@@ -4,14 +4,15 @@
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
 from vintagelab.study import model, monthly_data, outcome, own_data, schema
+from vintagelab.study.base import Section
 
 _SECTIONS: dict[str, type[BaseModel]] = {
-    "The top level": schema.Study,
     '`[data]` with `format = "freddie"` or `"fannie"`': monthly_data.AgencyData,
     '`[data]` with `format = "table"`': own_data.TableData,
     "`[data.columns]` of a table": own_data.TableColumns,
@@ -27,26 +28,23 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "`[walk_forward]`": schema.WalkForward,
     "`[holdout]`": schema.Holdout,
     "`[learning_curve]`": schema.LearningCurve,
-    "`[classification]`": schema.Classification,
-    "`[costs]`": schema.Costs,
-    "`[calibration]`": schema.Calibration,
-    "`[drift]`": schema.Drift,
-    "`[refitting]`": schema.Refitting,
-    "`[segments]`": schema.Segments,
 }
 
 
-def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema.Study.model_json_schema()
+def json_schema(sections: Mapping[str, type[Section]]) -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema.every_key(
+        sections
+    ).model_json_schema()
 
 
-def key_reference() -> str:
+def key_reference(sections: Mapping[str, type[Section]]) -> str:
     lines = [
         "# Every key of a study file",
         "",
         "`make docs` generates this page and `study.schema.json` from the code.",
     ]
-    for heading, section in _SECTIONS.items():
+    further = {f"`[{name}]`": section for name, section in sections.items()}
+    for heading, section in {"The top level": schema.CoreKeys, **_SECTIONS, **further}.items():
         described = section.model_json_schema()
         lines += [
             "",
@@ -76,7 +74,3 @@ def key_reference() -> str:
 
 def _spell(value: Any) -> str:
     return "" if value is None or value == [] or isinstance(value, dict) else f"`{json.dumps(value)}`"
-
-
-if __name__ == "__main__":
-    print(key_reference(), end="")

@@ -1,16 +1,19 @@
-"""The study as a whole, with its designs and analyses."""
+"""The study as a whole, with its designs."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny, create_model
 
-from vintagelab.study.base import Counts, Names, Section, Share, Year, Years
+from vintagelab.study.base import Counts, Section, Share, Year, Years
 from vintagelab.study.model import ModelSpec
 from vintagelab.study.monthly_data import AgencyData, PanelData, SimulatedData
 from vintagelab.study.outcome import Outcome
 from vintagelab.study.own_data import TableData
 
 Data = AgencyData | SimulatedData | TableData | PanelData
+DESIGNS = ("walk_forward", "holdout", "learning_curve")
 Bootstraps = Annotated[int, Field(ge=2, le=10_000)]
 
 
@@ -66,72 +69,7 @@ class LearningCurve(Section):
     """The model to overtake. By default, the study's benchmark."""
 
 
-class Classification(Section):
-    """Accuracy, precision, recall, F1 and the confusion matrix."""
-
-    maximise: Literal["f1", "youden"] = "f1"
-    """What the threshold maximises on out-of-fold training scores."""
-
-
-class Costs(Section):
-    """The cost of refusing each loan whose score is at or above a threshold."""
-
-    margin: Annotated[float, Field(gt=0, le=1)] = 0.06
-    """The share of exposure forgone on a good loan refused."""
-    loss_given_default: Annotated[float, Field(gt=0, le=1)] = 0.55
-    """The share of exposure lost on a bad loan accepted."""
-    exposure: Annotated[float, Field(gt=0)] | str = 1.0
-    """A column, or one number for every loan."""
-
-
-class Calibration(Section):
-    """Predicted against observed rates, with ECB-style tests and traffic lights."""
-
-    grades: Annotated[int, Field(ge=2, le=50)] | tuple[Share, ...] | str = 7
-    """How many grades to cut from training scores at equal counts; or the probabilities between grades;
-    or the column that holds your own grades."""
-    amber: Share = 0.05
-    """A test is amber below this p-value."""
-    red: Share = 0.01
-    """A test is red below this p-value."""
-    alert_ratio: Annotated[float, Field(ge=1)] = 1.5
-    """The summary names red periods in which observed and predicted differ by this factor or more."""
-
-
-class Drift(Section):
-    """What moved, why AUC changed, and what age costs a model."""
-
-    bins: Annotated[int, Field(ge=2, le=100)] = 10
-    """Quantile bins for the PSI of a number."""
-    psi_limit: Annotated[float, Field(gt=0)] = 0.25
-    """A feature has moved when its PSI is above this, and above what chance explains."""
-    min_overlap: Share = 0.25
-    """Below this overlap of the two populations, the cause of a change cannot be told."""
-
-
-class Refitting(Section):
-    """Back-tests of refitting policies. Never refitting is always among them."""
-
-    every: Counts = (1, 2, 3)
-    """Years between refits."""
-    windows: Annotated[tuple[Literal["one_year", "rolling", "expanding"], ...], Field(min_length=1)] = (
-        "one_year",
-        "rolling",
-        "expanding",
-    )
-    """The training windows to try."""
-    rolling_years: Annotated[int, Field(ge=2)] = 3
-    """The length of the rolling window."""
-
-
-class Segments(Section):
-    """Results for each part of the book."""
-
-    by: Annotated[Names, Field(min_length=1)]
-    """The category columns to split by. They need not be features."""
-
-
-class Study(Section):
+class CoreKeys(Section):
     """A study file. An empty section switches its work on with the defaults."""
 
     title: str = "A back-test of credit models"
@@ -140,26 +78,20 @@ class Study(Section):
     """Seeds every random choice."""
     data: Annotated[Data, Field(discriminator="format")]
     outcome: Outcome = Outcome()
-    models: Annotated[dict[str, ModelSpec], Field(min_length=1)]
+    models: dict[str, ModelSpec] = Field(default_factory=dict)
     walk_forward: WalkForward | None = None
     holdout: Holdout | None = None
     learning_curve: LearningCurve | None = None
-    classification: Classification | None = None
-    costs: Costs | None = None
-    calibration: Calibration | None = None
-    drift: Drift | None = None
-    refitting: Refitting | None = None
-    segments: Segments | None = None
 
     @property
-    def design(self) -> str:
-        """The design that the report leads with."""
-        return "walk_forward" if self.walk_forward else "holdout" if self.holdout else "learning_curve"
+    def design(self) -> str | None:
+        """The design that the report leads with. Some analyses need none."""
+        return next((name for name in DESIGNS if getattr(self, name)), None)
 
     @property
     def benchmark(self) -> str:
         design = self.walk_forward or self.holdout or self.learning_curve
-        return (design and design.benchmark) or next(iter(self.models))
+        return (design and design.benchmark) or next(iter(self.models), "")
 
     @property
     def curve_benchmark(self) -> str:
@@ -177,15 +109,41 @@ class Study(Section):
     def score_columns(self) -> list[str]:
         return [spec.column for spec in self.models.values() if spec.column]
 
-    @property
-    def exposure_columns(self) -> list[str]:
-        return [self.costs.exposure] if self.costs and isinstance(self.costs.exposure, str) else []
+
+class Column(NamedTuple):
+    """A column that an analysis reads."""
+
+    name: str
+    key: str
+    """The study key that names it."""
+    is_number: bool = False
+
+
+Settings = TypeVar("Settings", bound=Section)
+
+
+class Study(CoreKeys):
+    """A checked study, with the sections of the analyses that it switches on."""
+
+    sections: dict[str, SerializeAsAny[Section]] = Field(default_factory=dict)
+    columns: tuple[Column, ...] = ()
+    """What those analyses read, besides the features and the existing scores."""
+
+    def settings(self, kind: type[Settings]) -> Settings:
+        return next(section for section in self.sections.values() if isinstance(section, kind))
 
     @property
     def other_columns(self) -> list[str]:
         """Columns that the study reads besides its features."""
-        segments = self.segments.by if self.segments else ()
-        grades = (
-            [self.calibration.grades] if self.calibration and isinstance(self.calibration.grades, str) else []
-        )
-        return list(dict.fromkeys([*self.score_columns, *self.exposure_columns, *segments, *grades]))
+        return list(dict.fromkeys([*self.score_columns, *(column.name for column in self.columns)]))
+
+
+def every_key(sections: Mapping[str, type[Section]]) -> type[CoreKeys]:
+    """What a study file may hold: the core, and these sections."""
+    return _with_sections(tuple(sections.items()))
+
+
+@cache
+def _with_sections(sections: tuple[tuple[str, type[Section]], ...]) -> type[CoreKeys]:
+    fields: dict[str, Any] = {name: (kind | None, None) for name, kind in sections}
+    return create_model("Study", __base__=CoreKeys, __doc__=CoreKeys.__doc__, **fields)

@@ -1,0 +1,1 @@
+"""One folder for each question, and the one list of them."""

@@ -1,0 +1,27 @@
+"""How each model's chance of the competing exit compares with what happened."""
+
+import numpy as np
+
+from vintagelab.analyses.cell import Cell
+from vintagelab.stats.auc import auc
+from vintagelab.tables import Tables, table
+
+
+def measure(cell: Cell) -> Tables:
+    test = cell.test.labelled
+    if not len(test.rows):
+        return {}
+    outcome = test.rows["competing"].to_numpy()
+    rows = (
+        {
+            "model": model,
+            "loans": len(outcome),
+            "events": int(outcome.sum()),
+            "predicted": score.mean(),
+            "observed": outcome.mean(),
+            "auc": auc(outcome, score) if outcome.min() < outcome.max() else np.nan,
+            "largest_sum": (score + test.scores[model]).max(),
+        }
+        for model, score in test.competing_scores.items()
+    )
+    return cell.label({"competing": table(rows)})

@@ -1,0 +1,60 @@
+"""The value that every analysis of one period reads."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
+from vintagelab.designs.sampling import number_groups
+from vintagelab.stats.auc import auc
+from vintagelab.tables import table
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Labelled or immature rows, with each model's scores for them."""
+
+    rows: pl.DataFrame
+    scores: dict[str, np.ndarray]
+    fold_scores: dict[str, np.ndarray] = field(default_factory=dict)
+    """From the cross-validation's models. For training rows these are the out-of-fold scores."""
+
+    competing_scores: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def where(self, mask: np.ndarray) -> "Scored":
+        if mask.all():
+            return self
+        kinds = (self.scores, self.fold_scores, self.competing_scores)
+        return Scored(self.rows.filter(mask), *({name: kind[name][mask] for name in kind} for kind in kinds))
+
+    def plain_aucs(self) -> pl.DataFrame:
+        """A row of `model, auc` for each score, with no interval. There is none without both classes."""
+        scores = self.scores if len(self.rows) and self.smaller_class else {}
+        return table({"model": model, "auc": auc(self.outcome, score)} for model, score in scores.items())
+
+    def column(self, name: str) -> pl.Series:
+        return self.rows["x"].struct.field(name)
+
+    @cached_property
+    def labelled(self) -> "Scored":
+        return self.where(self.rows["outcome"].is_not_null().to_numpy())
+
+    @cached_property
+    def outcome(self) -> np.ndarray:
+        return self.rows["outcome"].to_numpy().astype(np.int64)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        ids = self.rows["loan_id"]
+        return np.arange(len(ids)) if ids.n_unique() == len(ids) else number_groups(ids)
+
+    @cached_property
+    def smaller_class(self) -> int:
+        """Counted in loans, since one loan's repeated rows are not separate evidence."""
+        return min(int(np.count_nonzero(np.bincount(self.groups[self.outcome == label]))) for label in (0, 1))
+
+    @property
+    def bears_interval(self) -> bool:
+        return self.smaller_class >= MIN_EVENTS_FOR_INTERVAL

@@ -1,1 +1,0 @@
-"""Predictions in; tidy tables out. No files and no plots."""
