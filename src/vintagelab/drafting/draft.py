@@ -10,6 +10,8 @@ from typing import Any
 
 import polars as pl
 
+from vintagelab.analyses import listing
+from vintagelab.analyses.analysis import Analysis
 from vintagelab.cohorts.table_outcomes import YES
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL, Selection
@@ -25,7 +27,11 @@ from vintagelab.sources.files import find_files
 from vintagelab.sources.tabular.columns import as_labels, read_whole
 from vintagelab.sources.tabular.tables import Table, open_tables
 from vintagelab.study.loading import parse_study
+from vintagelab.study.model import ModelSpec
+from vintagelab.study.monthly_data import AgencyData, PanelData
+from vintagelab.study.outcome import Outcome
 from vintagelab.study.own_data import TableData
+from vintagelab.study.schema import Holdout, Study, WalkForward
 
 _MODELS = ("logistic", "lasso_logistic", "balanced_forest", "boosted_trees", "undersampled_boosted_trees")
 _ROWS_TO_GUESS_FROM = 500_000
@@ -38,6 +44,12 @@ _COMMENTS = {
     "gaps": "whole years skipped between training and test",
     "existing": "add `lasso_logistic = {}` below for a challenger",
     "column": "check this line",
+}
+_SHAPES: dict[str, Any] = {
+    "table": TableData,
+    "panel": PanelData,
+    "freddie": AgencyData,
+    "fannie": AgencyData,
 }
 Sections = dict[str, dict[str, Any]]
 
@@ -65,9 +77,25 @@ def write_draft(data: Path, out: Path, reading: dict[str, str], runner: Runner) 
         sections["holdout"] = {}
     else:
         sections |= _choose_design(sections, out.absolute().parent, runner)
+    offered = _offered(sections)
+    if "existing" in sections["models"]:
+        sections |= {analysis.name: {} for analysis in offered if analysis.suits_existing_scores}
+    optional = ["learning_curve", *(analysis.name for analysis in offered)]
     with out.open("x", encoding="utf-8") as file:
-        file.write(_as_toml(f"A back-test on {data.resolve().name}", sections))
+        file.write(_as_toml(f"A back-test on {data.resolve().name}", sections, optional))
     return out
+
+
+def _offered(sections: Sections) -> list[Analysis]:
+    """The analyses that suit the draft. Only its shape matters, so it need not be complete."""
+    study = Study.model_construct(
+        data=_SHAPES[sections["data"]["format"]].model_construct(**sections["data"]),
+        outcome=Outcome.model_construct(**sections["outcome"]),
+        models={name: ModelSpec(**{"kind": name} | keys) for name, keys in sections["models"].items()},
+        walk_forward=WalkForward() if "walk_forward" in sections else None,
+        holdout=Holdout() if "holdout" in sections else None,
+    )
+    return listing.could_add(study)
 
 
 def _guesses(tables: list[Table], settings: TableData) -> Guesses:
@@ -158,15 +186,15 @@ def _guess_table(paths: list[Path], place: str, reading: dict[str, str]) -> Sect
 def _choose_design(sections: Sections, folder: Path, runner: Runner) -> Sections:
     """A walk-forward study at the first horizon that the data can bear, or else a holdout."""
     data, outcome = sections["data"], sections["outcome"]
-    extras: Sections = {"calibration": {}} if "existing" in sections["models"] else {}
+    is_validation = "existing" in sections["models"]
     if data["format"] == "table" and "date" not in data:
-        return {"holdout": {}} | extras
-    if extras:  # a validator's file: the score comes first, and needs no gap
+        return {"holdout": {}}
+    if is_validation:  # a validator's file: the score comes first, and needs no gap
         alone = {
             "models": {"existing": sections["models"]["existing"]},
             "outcome": outcome | {"horizon_months": 12},
         }
-        return alone | {"walk_forward": {"period": "year"}, "drift": {}} | extras
+        return alone | {"walk_forward": {"period": "year"}}
     document = {
         "data": data
         | {"features": [name for name, reason in data["features"].items() if not reason]}
@@ -231,7 +259,7 @@ def _spell(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _as_toml(title: str, sections: Sections) -> str:
+def _as_toml(title: str, sections: Sections, optional: list[str]) -> str:
     lines = [
         "# Drafted by `vintagelab init`. Check the outcome, and that every feature was known at origination.",
         f"title = {_spell(title)}",
@@ -251,12 +279,6 @@ def _as_toml(title: str, sections: Sections) -> str:
                 lines.append(
                     f"{key} = {_spell(value)}" + (f"  # {_COMMENTS[key]}" if key in _COMMENTS else "")
                 )
-    optional = (
-        "learning_curve",
-        "calibration",
-        "costs",
-        *(("drift", "refitting") if "walk_forward" in sections else ()),
-    )
     return "\n".join(
         [
             *lines,

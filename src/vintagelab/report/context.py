@@ -76,7 +76,7 @@ class Context:
     def gap(self) -> int | None:
         """The gap that the section is about: the shortest with results."""
         tables = (self.tables[name] for name in self.leading if self.has(name))
-        return next((table["gap"].min() for table in tables), None)  # type: ignore[misc]
+        return next((table["gap"].min() for table in tables), None)  # type: ignore[return-value]
 
     def led_by(self, name: str) -> "Context":
         """For an analysis whose gaps need not be the design's."""

@@ -54,7 +54,8 @@ def parse_study(
         for model, spec in keys["models"].items()
     }
     switched_on = {key: section for key in sections or () if (section := keys.pop(key))}
-    study = Study.model_construct(**keys | {"models": models}, sections=switched_on)
+    keys["models"] = models
+    study = Study.model_construct(**keys, sections=switched_on)
     if first_fault := next(faults(study), None):
         raise StudyError(f"{name}: {first_fault}")
     return study

@@ -13,6 +13,7 @@ from vintagelab.study import model, monthly_data, outcome, own_data, schema
 from vintagelab.study.base import Section
 
 _SECTIONS: dict[str, type[BaseModel]] = {
+    "The top level": schema.CoreKeys,
     '`[data]` with `format = "freddie"` or `"fannie"`': monthly_data.AgencyData,
     '`[data]` with `format = "table"`': own_data.TableData,
     "`[data.columns]` of a table": own_data.TableColumns,
@@ -44,7 +45,7 @@ def key_reference(sections: Mapping[str, type[Section]]) -> str:
         "`make docs` generates this page and `study.schema.json` from the code.",
     ]
     further = {f"`[{name}]`": section for name, section in sections.items()}
-    for heading, section in {"The top level": schema.CoreKeys, **_SECTIONS, **further}.items():
+    for heading, section in {**_SECTIONS, **further}.items():
         described = section.model_json_schema()
         lines += [
             "",
