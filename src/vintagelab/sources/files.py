@@ -10,9 +10,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO, cast
+from typing import IO
+
+from isal import isal_zlib
 
 from vintagelab.errors import StudyError, suggest
+from vintagelab.sources.inflating import open_entry, open_gzip
 from vintagelab.sources.limits import MAX_ZIP_DEPTH
 
 MARKER = "SIMULATED.md"
@@ -42,16 +45,16 @@ class Member:
             with ExitStack() as stack:
                 stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
                 for entry in self.inside:
-                    stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(entry))
+                    stream = stack.enter_context(open_entry(stream, entry))
                     if entry.lower().endswith(".zip"):
                         # A zip is read by seeking, and each seek in a compressed stream starts it again.
                         spool = stack.enter_context(TemporaryFile())
                         shutil.copyfileobj(stream, spool)
                         stream = spool
                 if self.file_name.endswith(".gz"):
-                    stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+                    stream = stack.enter_context(open_gzip(stream))
                 yield stream
-        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:
             raise StudyError(f"{self.name}: damaged or cut off ({error}). Fetch it again.") from None
         except RuntimeError as error:
             if not self.inside:
