@@ -76,7 +76,7 @@ def _fit(folder: Path, store: Store, selection: Selection, recipe: Recipe, role:
     for count, name in ((y.sum(), "events"), (len(y) - y.sum(), "non-events")):
         if count < MIN_EVENTS:
             raise ValueError(f"a fit needs {MIN_EVENTS} {name}, and the training rows have {count}")
-    training = Training(columns_of(rows, features), y, groups_of(rows, features))
+    training = Training(columns_of(rows, features), y, groups_of(rows, features), rows["weight"].to_numpy())
     repeats = [part.repeat for part in (selection.held_out, selection.sample) if part]
     seed = int(np.random.default_rng([store.seed, selection.years[-1], *repeats]).integers(2**31 - 1))
     model: Any
