@@ -19,3 +19,5 @@ class Cohort:
     date_span: int = 1
     is_simulated: bool = False
     orphans: list[Path] = field(default_factory=list)
+    is_snapshots: bool = field(default=False, kw_only=True)
+    """Whether a table's rows show the live book at several dates, so that an id can recur."""

@@ -2,11 +2,13 @@
 
 import glob
 import gzip
+import json
+import re
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
@@ -76,12 +78,38 @@ def find_files(written: str, folder: Path, key: str = "data.path") -> list[Path]
     files = {
         file for file in files if not (file.parent.name == TRUTH and (file.parents[1] / MARKER).exists())
     }
+    if not path.is_file():
+        files = _without_own_output(files)
     if not files:
         siblings = [sibling.name for sibling in path.parent.glob("*")] if not matches else []
         hint = suggest(path.name, siblings) if siblings else ""
         mend = hint if hint.startswith("Did") else "Put the data there, or give its place with --data."
         raise StudyError(f"{key}: there are no files at {path.resolve()}. {mend}")
     return sorted({file.parent.resolve() / file.name for file in files})
+
+
+def _without_own_output(files: set[Path]) -> set[Path]:
+    """Leave out study files, and whatever a run wrote to a results folder or a cache."""
+    written: set[Path] = set()
+    for folder in {parent for file in files for parent in file.parents}:
+        written.update(folder / name for name in _published_in(folder))
+        if _is_cache_entry(folder):
+            written.add(folder)
+    return {file for file in files if file.suffix != ".toml" and written.isdisjoint((file, *file.parents))}
+
+
+def _published_in(folder: Path) -> list[str]:
+    # A stopped run leaves its journal and no manifest. The simulator keeps one too, but has no such folders.
+    names = ["tables", "loan_level", "figures"] if (folder / ".vintagelab.json").exists() else []
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        if manifest["tool"] == "vintagelab":
+            return ["manifest.json", *manifest["files"]]
+    return names
+
+
+def _is_cache_entry(folder: Path) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{16,}", folder.name)) and (folder / "entry.json").exists()
 
 
 def members(container: Member) -> list[Member]:

@@ -18,6 +18,8 @@ def table_faults(study: Study) -> Iterator[str]:
         yield "outcome.horizon_months: say how many months the outcome covers, since the table has dates."
     if not data.date and (outcome.date or data.observed_until):
         yield "outcome.date and data.observed_until need data.date, where each loan's window starts."
+    if not data.date and (data.rows == "snapshots" or data.observed_from or data.columns.first_seen):
+        yield "data.date: name the column that dates each row. Snapshots and late entry need it."
     for key in sorted(outcome.model_fields_set & {"days_past_due", "observe_every_months", "competing"}):
         yield f'outcome.{key} needs monthly histories. Remove it, or use format = "panel".'
     yield from _exit_faults(data, outcome)

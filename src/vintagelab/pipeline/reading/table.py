@@ -20,7 +20,15 @@ def read_table(paths: list[Path], study: Study, request: Request, runner: Runner
     entry = runner.run_one("Reading", Job("labels", key_of(*map(stamp, paths), *args), _label_table, args))
     store, census = Store.of([entry], request.features, study.seed)
     notes = [Note(*note) for note in entry.meta["notes"]]
-    return Cohort(store, census, entry.meta["numeric"], entry.meta["hashes"], notes, entry.meta["span"])
+    return Cohort(
+        store,
+        census,
+        entry.meta["numeric"],
+        entry.meta["hashes"],
+        notes,
+        entry.meta["span"],
+        is_snapshots=entry.meta["is_snapshots"],
+    )
 
 
 def _label_table(
@@ -31,5 +39,6 @@ def _label_table(
         **write_rows(folder, table.rows, request.features),
         "notes": table.notes,
         "span": table.date_span,
+        "is_snapshots": table.is_snapshots,
         "hashes": {path.name: hash_file(path) for path in paths},
     }

@@ -1,19 +1,28 @@
-"""Turns a table's text columns into numbers, months and categories."""
+"""Turns a table's columns, typed or text, into numbers, months and categories."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 
 import polars as pl
 
+from vintagelab import months
 from vintagelab.errors import StudyError
 from vintagelab.names import fold
 from vintagelab.notes import Note
 from vintagelab.sources.limits import MAX_LEVELS
 from vintagelab.sources.tabular import dates, numbers
-from vintagelab.sources.tabular.tables import Table
+from vintagelab.sources.tabular.cells import as_label, as_labels, as_text, recode
+from vintagelab.sources.tabular.day_counts import DAY_ZERO
+from vintagelab.sources.tabular.places import Places
+from vintagelab.sources.tabular.table import Table
 from vintagelab.study.own_data import OwnData
 
+__all__ = ["ColumnReader", "as_labels", "read_whole"]
+
 _FEW_LEVELS = 50
+_BAND = r"^[<>]=? ?\d+$|^\d+ ?(\+|- ?\d+)$"
 
 
 @dataclass
@@ -25,77 +34,161 @@ class ColumnReader:
     usual_mark: str | None
     has_stored_numbers: bool = False
     notes: list[Note] = field(default_factory=list)
+    places: Places = field(default_factory=Places)
+    counting_program: str | None = None
+    """Whose counts of days the table's dates are, once a column has settled it."""
 
     @classmethod
     def of(cls, table: Table, cells: pl.DataFrame, data: OwnData) -> "ColumnReader":
         data = data.model_copy(update={"categories": data.categories + table.categories})
-        heads = (column.head(2_000) for column in cells)
+        heads = [column.head(2_000) for column in cells if column.dtype == pl.String]
+        if table.separator in (None, "", ",") and not any(head.str.contains(",").any() for head in heads):
+            return cls(table.name, data, ".", has_stored_numbers=not table.separator)
         marks = set().union(*(numbers.evident_marks(head) for head in heads if _is_mostly_numeric(head)))
         if not table.separator:
-            # Stored numbers arrive with a point, so only text cells with a comma can raise a doubt.
+            # A workbook's numbers arrive with a point, so only text cells with a comma can raise a doubt.
             return cls(table.name, data, None if "," in marks else ".", has_stored_numbers=True)
-        return cls(
-            table.name, data, marks.pop() if len(marks) == 1 else "." if table.separator == "," else None
-        )
+        if len(marks) == 1:
+            return cls(table.name, data, marks.pop())
+        return cls(table.name, data, "." if table.separator == "," else None)
 
-    def place(self, cells: pl.Series) -> str:
-        return f"{self.name}, column '{cells.name}'"
+    def place(self, cells: pl.Series, row: int | None = None) -> str:
+        """The column, and the line of one of its rows where that is known."""
+        is_placed = row is not None and len(self.places) == len(cells)
+        return f"{self.places.of(row or 0) if is_placed else self.name}, column '{cells.name}'"
+
+    def without_missing(self, cells: pl.Series, kept: Collection[str] = ()) -> pl.Series:
+        """Null for the user's own codes in `data.missing`, but for the labels in `kept`."""
+        codes = [code for code in self._missing_codes if code not in kept]
+        if not codes:
+            return cells
+        numeric_codes = pl.Series(codes).cast(pl.Float64, strict=False).drop_nulls().to_list()
+        is_missing = cells.cast(pl.Float64, strict=False).is_in(numeric_codes) & (cells.dtype != pl.Date)
+        if not cells.dtype.is_numeric():
+            is_missing = is_missing.fill_null(False) | as_labels(cells).is_in(codes)
+        return cells.set(is_missing.fill_null(False), None)
+
+    @cached_property
+    def _missing_codes(self) -> list[str]:
+        return [as_label(code.strip()) for code in self.data.missing]
 
     def months(self, cells: pl.Series) -> pl.Series:
-        return dates.parse_months(numbers.without_blanks(cells), self.place(cells), self.data.date_format)
+        return self.dates(cells)[0]
+
+    def dates(self, cells: pl.Series) -> tuple[pl.Series, dates.Days]:
+        """Each cell's month, and the column's different days."""
+        values = cells.drop_nulls().unique(maintain_order=True)
+        written = self.without_missing(values if values.dtype == pl.Date else as_text(values))
+        until = months.from_text(self.data.observed_until) if self.data.observed_until else None
+        try:
+            days = dates.read_days(
+                numbers.without_blanks(written), self.data.date_format, self.counting_program, until
+            )
+        except dates.DateError as fault:
+            row = cells.index_of(values[fault.position])
+            raise StudyError(f"{self.place(cells, row)}: '{written[fault.position]}' {fault}") from None
+        for program in days.forms & DAY_ZERO.keys():
+            if not self.counting_program:
+                text = (
+                    f"The dates in '{cells.name}' are read as days from {DAY_ZERO[program]} "
+                    "(data.date_format)."
+                )
+                self.notes.append(Note("dates", text))
+            self.counting_program = program
+        return recode(cells, values, days.months), days
 
     def numbers(self, cells: pl.Series) -> pl.Series:
-        filled = numbers.without_blanks(cells)
-        decimal = self.data.decimal
-        if decimal and self.has_stored_numbers and numbers.evident_marks(filled) == {"."}:
-            decimal = "."
-        values = numbers.parse_numbers(filled, self.place(cells), decimal, self.usual_mark)
-        unread = values.null_count() - filled.null_count()
-        if unread > 0.5 * filled.count():
-            odd = filled.filter(values.is_null()).drop_nulls()[0]
-            raise StudyError(
-                f"{self.place(cells)}: this must hold numbers, but it holds '{odd}'. For a rating, give its "
-                "model an order."
-            )
-        if unread := unread + numbers.count_spreadsheet_errors(cells):
+        """Floats. A cell that holds no number is null, and counted unless it is a way to write "missing"."""
+        plain = cells.cast(pl.Float64, strict=False)
+        is_plain = cells.dtype.is_numeric() or (self._reads_points and plain.count() == cells.count())
+        if is_plain:
+            values = numbers.finite(plain)
+            unread = int(plain.is_infinite().sum())
+        else:
+            values, unread = self._parse_numbers(as_text(cells))
+        if unread:
             text = f"{unread:,} of the cells in '{cells.name}' held no number, and count as missing."
             self.notes.append(Note("unreadable", text))
         return values
 
+    @property
+    def _reads_points(self) -> bool:
+        return (self.data.decimal or self.usual_mark) == "."
+
+    def _parse_numbers(self, cells: pl.Series) -> tuple[pl.Series, int]:
+        texts, counts = _tally(cells)
+        filled = numbers.without_blanks(texts)
+        bare = numbers.without_bounds(filled)
+        decimal = self.data.decimal
+        if decimal and self.has_stored_numbers and numbers.evident_marks(bare) == {"."}:
+            decimal = "."
+        values = numbers.parse_numbers(bare, self.place(cells), decimal, self.usual_mark)
+        is_unread = values.is_null() & filled.is_not_null()
+        if counts.filter(is_unread).sum() > 0.5 * counts.filter(filled.is_not_null()).sum():
+            odd = texts.filter(is_unread)[0]
+            raise StudyError(
+                f"{self.place(cells, cells.index_of(odd))}: this must hold numbers, but it holds '{odd}'. "
+                "For a rating, give its model an order."
+            )
+        is_bound = (bare != filled) & values.is_not_null()
+        if is_bound.any():
+            text = (
+                f"{counts.filter(is_bound).sum():,} of the cells in '{cells.name}' give a bound, such as "
+                f"'{texts.filter(is_bound)[0]}'. Each is read as its bound."
+            )
+            self.notes.append(Note("bounds", text))
+        unread = counts.filter(is_unread | texts.str.contains(numbers.SPREADSHEET_ERROR)).sum()
+        return recode(cells, texts, values), int(unread)
+
     def categories(self, cells: pl.Series) -> pl.Series:
         """Levels that differ only in case or spacing take their commonest spelling."""
-        cells = numbers.without_blanks(cells)
-        counts = cells.rename("level").drop_nulls().value_counts().sort("count", "level", descending=True)
-        if len(counts) > MAX_LEVELS:
+        values, counts = _tally(cells)
+        levels = numbers.without_blanks(as_text(values))
+        if levels.count() > MAX_LEVELS:
             raise StudyError(
-                f"{self.place(cells)}: {len(counts):,} different texts, and a category may have "
-                f"{MAX_LEVELS:,}. "
-                "It looks like an id or free text, so take it out of the study."
+                f"{self.place(cells)}: {levels.count():,} different texts, and a category may have "
+                f"{MAX_LEVELS:,}. It looks like an id or free text, so take it out of the study."
             )
-        spellings: dict[str, str] = {}
-        return cells.replace({level: spellings.setdefault(fold(level), level) for level in counts["level"]})
+        by_count = sorted((count, level) for count, level in zip(counts, levels, strict=True) if level)
+        commonest = {fold(level): level for _, level in by_count}
+        spellings = [level and commonest[fold(level)] for level in levels]
+        return recode(cells, values, pl.Series(spellings, dtype=pl.String))
 
     def feature(self, cells: pl.Series, dated: pl.Series | None = None) -> pl.Series:
         """A number, a category, or for a date the months from it to `dated`."""
-        filled = numbers.without_blanks(cells).drop_nulls()
         if fold(cells.name) in map(fold, self.data.categories):
             return self.categories(cells)
-        words = filled.filter(filled.cast(pl.Float64, strict=False).is_null())
-        words = words.filter(~numbers.looks_numeric(words))
-        few_levels = filled.n_unique() <= _FEW_LEVELS
-        is_banded = few_levels and words.str.contains(r"^[<>]=? ?\d+$|^\d+ ?(\+|- ?\d+)$").any()
-        if len(words) <= max(0.1 * len(filled), len(filled) > 3) and not is_banded:
+        if cells.dtype == pl.Date:
+            return self._date_feature(cells, dated)
+        is_word = cells.cast(pl.Float64, strict=False).is_null() & cells.is_not_null()
+        if not is_word.any():
             return self.numbers(cells)
-        if dates.looks_like_dates(filled):
-            months = self.months(cells)
-            return (months if dated is None else dated - months).cast(pl.Float64).rename(cells.name)
-        if len(words) < 0.5 * len(filled) and not few_levels:
+        texts, counts = _tally(cells.filter(is_word))
+        is_blank = numbers.without_blanks(texts).is_null()
+        filled = cells.count() - counts.filter(is_blank).sum()
+        has_few_levels = cells.drop_nulls().n_unique() - is_blank.sum() <= _FEW_LEVELS
+        is_text = ~is_blank & ~numbers.looks_numeric(numbers.without_bounds(texts))
+        words = counts.filter(is_text).sum()
+        is_banded = has_few_levels and texts.str.contains(_BAND).any()
+        if words <= max(0.1 * filled, filled > 3) and not is_banded:
+            return self.numbers(cells)
+        sample = numbers.without_blanks(cells.drop_nulls().head(2_000))
+        if dates.looks_like_dates(sample, self.data.date_format):
+            return self._date_feature(cells, dated)
+        if words < 0.5 * filled and not has_few_levels:
+            odd = texts.filter(is_text)[0]
             raise StudyError(
-                f"{self.place(cells)}: numbers are mixed with text such as '{words[0]}'. "
-                "If it means a missing value, list it in data.missing; else list the column in "
-                "data.categories."
+                f"{self.place(cells, cells.index_of(odd))}: numbers are mixed with text such as '{odd}'. If "
+                "it means a missing value, list it in data.missing; else list the column in data.categories."
             )
         return self.categories(cells)
+
+    def _date_feature(self, cells: pl.Series, dated: pl.Series | None) -> pl.Series:
+        when, days = self.dates(cells)
+        if days.have_short_years:
+            today = date.today()
+            when = _in_the_past(when, months.month_index(today.year, today.month) if dated is None else dated)
+        return (when if dated is None else dated - when).cast(pl.Float64).rename(cells.name)
 
     def typed(
         self,
@@ -105,16 +198,28 @@ class ColumnReader:
         dated: pl.Series | None = None,
     ) -> pl.Series:
         """The named columns as one struct `x`, so that no name of the user's meets one of ours."""
-        if self.data.missing:
-            codes = as_labels(pl.Series(self.data.missing)).to_list()
-            cells = cells.with_columns(
-                cells[name].set(as_labels(cells[name]).is_in(codes).fill_null(False), None) for name in names
-            )
-        columns = [
-            self.numbers(cells[name]) if name in numeric else self.feature(cells[name], dated)
-            for name in names
-        ]
+        columns = []
+        for name in names:
+            filled = self.without_missing(cells[name])
+            columns.append(self.numbers(filled) if name in numeric else self.feature(filled, dated))
         return pl.DataFrame(columns or {"": pl.zeros(len(cells), eager=True)}).to_struct("x")
+
+
+def _tally(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The different values in order of appearance, and how often each occurs."""
+    filled = cells.drop_nulls()
+    return filled.unique(maintain_order=True), filled.unique_counts()
+
+
+def _in_the_past(when: pl.Series, dated: pl.Series | int) -> pl.Series:
+    """Two-digit years moved to the century before their loans: a borrower born in "55" is not born in 2055.
+
+    A column such as the first payment, which never comes before its loan and mostly soon after, is left.
+    """
+    ahead = when - dated
+    if (ahead >= 0).all() and (ahead <= 10 * 12).sum() > 0.5 * ahead.count():
+        return when
+    return when - 100 * 12 * (ahead > 0).fill_null(False).cast(pl.Int32)
 
 
 def _is_mostly_numeric(cells: pl.Series) -> bool:
@@ -122,27 +227,38 @@ def _is_mostly_numeric(cells: pl.Series) -> bool:
 
 
 def read_whole(
-    tables: Iterable[Table], keys: dict[str, str], data: OwnData, most_rows: int | None = None
+    tables: Iterable[Table],
+    keys: dict[str, str],
+    data: OwnData,
+    most_rows: int | None = None,
+    *,
+    stored: bool = False,
+    date: str | None = None,
 ) -> tuple[pl.DataFrame, ColumnReader]:
-    """Every row of the tables as text, and the reader that suits them."""
+    """Every row of the tables, and the reader that suits them, whose notes count the other lines.
+
+    The cells are text, or with `stored` keep the types that their file gave them. See `Table.read_stored`.
+    """
     tables = list(tables)
     batches: list[pl.DataFrame] = []
-    for batch in (batch for table in tables for batch in table.read(keys)):
-        batches.append(batch)
-        if most_rows and sum(map(len, batches)) >= most_rows:
+    places = Places()
+    for table in tables:
+        for batch in table.read_stored(keys, date):
+            batches.append(batch.cells)
+            places.add(table, batch.lines)
+            if most_rows and len(places) >= most_rows:
+                break
+        if most_rows and len(places) >= most_rows:
             break
-    if not sum(map(len, batches)):
+    if not len(places):
         raise StudyError(f"{tables[0].name}: the table has no rows.")
-    cells = pl.concat(batches, rechunk=True)
-    return cells, ColumnReader.of(tables[0], cells, data)
+    cells = pl.DataFrame([_joined([batch[name] for batch in batches], stored) for name in keys])
+    reader = ColumnReader.of(tables[0], cells, data)
+    reader.places = places
+    reader.notes += [note for table in tables for note in table.ledger.notes()]
+    return cells, reader
 
 
-def as_labels(cells: pl.Series) -> pl.Series:
-    """Codes in one spelling, so that `01`, `1` and `1.0` are the same, as are `Paid` and ` PAID`."""
-
-    def label(text: str) -> str:
-        whole, _, fraction = text.replace(",", ".").partition(".")
-        return str(int(whole)) if whole.isdecimal() and not fraction.strip("0") else fold(text)
-
-    cells = numbers.without_blanks(cells)
-    return cells.replace({text: label(text) for text in cells.drop_nulls().unique()})
+def _joined(parts: list[pl.Series], stored: bool) -> pl.Series:
+    has_one_type = len({part.dtype for part in parts}) == 1
+    return pl.concat(parts if stored and has_one_type else map(as_text, parts), rechunk=True)

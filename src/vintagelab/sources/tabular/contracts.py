@@ -4,6 +4,7 @@ import polars as pl
 
 from vintagelab.errors import StudyError
 from vintagelab.notes import Note
+from vintagelab.sources.tabular.cells import as_text
 from vintagelab.sources.tabular.columns import ColumnReader
 
 _MONTHS = r"(?i)[\s-]*(m|mos?|mths?|months?)\.?$"
@@ -16,8 +17,8 @@ def read_weights(cells: pl.Series, reader: ColumnReader) -> pl.Series:
     faulty = (weights <= 0).fill_null(True).arg_true()
     if len(faulty):
         raise StudyError(
-            f"data.weight: {reader.place(cells)}, data row {faulty[0] + 1:,} holds "
-            f"'{cells.fill_null('')[faulty[0]]}'. Every row needs a weight above 0."
+            f"data.weight: {reader.place(cells, faulty[0])} holds '{as_text(cells)[faulty[0]] or ''}'. Every "
+            "row needs a weight above 0."
         )
     return weights
 

@@ -5,8 +5,11 @@ import polars as pl
 from vintagelab.errors import StudyError
 
 _BLANK = r"(?i)^(n/?a|n\.a\.|null|nan|nat|<na>|\\N|[-–—.?])$"  # noqa: RUF001
-_SPREADSHEET_ERROR = r"^#([A-Z/0]+[!?]?|#+)$"
+SPREADSHEET_ERROR = r"^#([A-Z/0]+[!?]?|#+)$"
 _DECORATION = r"[\p{Sc}\s'’%]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$"  # noqa: RUF001
+_FULL_WIDTH = 0xFEE0
+_LOOK_ALIKES = {chr(ord(sign) + _FULL_WIDTH): sign for sign in "0123456789.,%+-()"}
+_LOOK_ALIKES["\N{MINUS SIGN}"] = "-"
 _SPELLINGS = {
     ".": r"^[+-]?(([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$",
     ",": r"^[+-]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)([eE][+-]?\d+)?$",
@@ -15,15 +18,22 @@ _SPELLINGS = {
 
 def without_blanks(cells: pl.Series) -> pl.Series:
     """Null for NA, `#VALUE!` and the other ways to write that a value is missing."""
-    return cells.set(cells.str.contains(f"{_SPREADSHEET_ERROR}|{_BLANK}").fill_null(False), None)
+    if cells.dtype != pl.String:
+        return cells
+    return cells.set(cells.str.contains(f"{SPREADSHEET_ERROR}|{_BLANK}").fill_null(False), None)
 
 
-def count_spreadsheet_errors(cells: pl.Series) -> int:
-    return int(cells.str.contains(_SPREADSHEET_ERROR).sum())
+def without_bounds(cells: pl.Series) -> pl.Series:
+    """`<0.03%` as `0.03%`, and `90+` as `90`."""
+    return cells.str.replace(r"^[<>≤≥]=?\s*(.*\d.*)$|^(.*\d%?)\s*\+$", "${1}${2}")
+
+
+def _narrow(cells: pl.Series) -> pl.Series:
+    return cells.str.replace_many(_LOOK_ALIKES)
 
 
 def _bare(cells: pl.Series) -> pl.Series:
-    signed = cells.str.replace_all(_DECORATION, "").str.replace("\N{MINUS SIGN}", "-", literal=True)
+    signed = _narrow(cells).str.replace_all(_DECORATION, "")
     # A lone dash is missing, and is gone by now. This one stood after a currency sign: an accountant's zero.
     return signed.replace("-", "0").str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
 
@@ -49,8 +59,9 @@ def looks_numeric(cells: pl.Series) -> pl.Series:
 
 def evident_marks(cells: pl.Series) -> set[str]:
     """The decimal marks that some cell can only be read with."""
-    readings = _readings(cells.filter(cells.str.contains("[.,]")).unique())
-    point, comma = readings["."].is_not_null(), readings[","].is_not_null()
+    readings = _readings(cells.filter(_narrow(cells).str.contains("[.,]")).unique())
+    point = readings["."].is_not_null()
+    comma = readings[","].is_not_null()
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
@@ -60,27 +71,17 @@ def parse_numbers(cells: pl.Series, place: str, decimal: str | None, usual: str 
     `decimal` is the user's setting. `usual` is the mark that the rest of the file suggests, which
     settles a column such as `1.234` that shows no mark of its own.
     """
-    plain = cells.cast(pl.Float64, strict=False)
-    if "," not in (decimal, usual) and (decimal or usual) and plain.null_count() == cells.null_count():
-        return _finite(plain)
-    marks, readings = evident_marks(cells), _readings(cells)
-    if len(marks | ({decimal} if decimal else set())) > 1:
-        point, comma = (
-            cells.filter(readings[a].is_not_null() & readings[b].is_null()) for a, b in (".,", ",.")
-        )
-        examples = " and ".join(f"'{odd[0]}'" for odd in (point, comma) if len(odd))
-        fault = (
-            f"{examples} does not fit data.decimal"
-            if len(marks) == 1
-            else f"{examples} use different decimal marks"
-        )
-        raise StudyError(f"{place}: {fault}. Write the column in one way.")
+    marks = evident_marks(cells)
+    readings = _readings(cells)
+    if len(marks | {decimal} - {None}) > 1:
+        raise _mixed_marks(cells, readings, place)
     mark = decimal or next(iter(marks), usual)
     if not mark and len(unclear := cells.filter(readings["."] != readings[","])):
         raise StudyError(
             f'{place}: \'{unclear[0]}\' can be read in two ways. Set data.decimal to "." or ",".'
         )
-    values, percent = _finite(readings[mark or "."]), cells.str.contains("%", literal=True)
+    values = finite(readings[mark or "."])
+    percent = _narrow(cells).str.contains("%", literal=True)
     if not percent.any():
         return values
     if len(bare := cells.filter(~percent & (values != 0))):
@@ -91,5 +92,12 @@ def parse_numbers(cells: pl.Series, place: str, decimal: str | None, usual: str 
     return (values / 100).round_sig_figs(15)
 
 
-def _finite(values: pl.Series) -> pl.Series:
+def _mixed_marks(cells: pl.Series, readings: dict[str, pl.Series], place: str) -> StudyError:
+    only_one = [cells.filter(readings[a].is_not_null() & readings[b].is_null()) for a, b in (".,", ",.")]
+    examples = [f"'{odd[0]}'" for odd in only_one if len(odd)]
+    fault = "use different decimal marks" if len(examples) > 1 else "does not fit data.decimal"
+    return StudyError(f"{place}: {' and '.join(examples)} {fault}. Write the column in one way.")
+
+
+def finite(values: pl.Series) -> pl.Series:
     return values.set(~values.is_finite().fill_null(False), None)

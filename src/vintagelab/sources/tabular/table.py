@@ -1,0 +1,133 @@
+"""One opened table, whatever kind of file it came from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from vintagelab.errors import StudyError, suggest
+from vintagelab.names import fold
+from vintagelab.sources.tabular.cells import as_text
+from vintagelab.sources.tabular.ledger import CAPTION, EMPTY, REPEATED_HEADER, TOTAL, Ledger
+
+HEAD_ROWS = 50
+"""How many rows are searched for the header."""
+_SUMMARY = r"(?i)^\s*((\d{4}|grand|sub) ?)?(totals?|average)( \d{4})?:?\s*$"
+
+
+class Batch(NamedTuple):
+    cells: pl.DataFrame
+    lines: pl.Series
+    """Each row's line in a text file, or its row in any other, from 1."""
+
+
+@dataclass
+class Table:
+    name: str
+    header: list[str]
+    load: Callable[[list[int]], Iterator[Batch]]
+    """Yields at least the columns at the given positions, each named by its position."""
+    ledger: Ledger
+    separator: str | None = None
+    """Empty for a workbook, and None for a file whose columns have types."""
+    categories: tuple[str, ...] = ()
+    """Columns that the file itself declares to be categories."""
+
+    def has(self, column: str) -> bool:
+        return fold(column) in map(fold, self.header)
+
+    def position(self, column: str, key: str) -> int:
+        exact = [at for at, name in enumerate(self.header) if name == column]
+        found = exact or [at for at, name in enumerate(self.header) if fold(name) == fold(column)]
+        if not found:
+            raise StudyError(f"{key}: {self.name} has no column '{column}'. {suggest(column, self.header)}")
+        if len(found) > 1:
+            raise StudyError(f"{key}: {self.name} has {len(found)} columns called '{column}'. Rename one.")
+        return found[0]
+
+    def read(self, keys: dict[str, str]) -> Iterator[pl.DataFrame]:
+        """The cells of `read_stored`, all as text."""
+        for batch in self.read_stored(keys):
+            yield pl.DataFrame([as_text(column) for column in batch.cells])
+
+    def read_stored(self, keys: dict[str, str], date: str | None = None) -> Iterator[Batch]:
+        """The columns in `keys`, which maps each to the study key that names it, in their stored types.
+
+        Empty cells are null. Lines that hold no loan go to the ledger. `date` is a column that every loan
+        fills, which tells a row of totals from a loan that only starts with such a word.
+        """
+        positions = {column: self.position(column, key) for column, key in keys.items()}
+        for stored, lines in self.load(sorted(set(positions.values()))):
+            cells = stored.select(
+                _tidy(pl.col(str(at)), stored.schema[str(at)]).alias(name) for name, at in positions.items()
+            )
+            batch = Batch(cells, lines)
+            if self.separator is not None:
+                batch = self._without_filler(batch, stored, date)
+            self.ledger.rows += len(batch.lines)
+            yield batch
+
+    def _without_filler(self, batch: Batch, stored: pl.DataFrame, date: str | None) -> Batch:
+        first = stored.to_series(0)
+        has_gap = batch.cells.select(pl.any_horizontal(pl.nth(0).is_null(), pl.nth(-1).is_null())).to_series()
+        is_odd = has_gap | first.str.contains(self.header[0], literal=True) | first.str.contains(_SUMMARY)
+        suspects = is_odd.fill_null(True).arg_true()
+        if suspects.is_empty():
+            return batch
+        reasons = self._filler_reasons(stored[suspects], batch.cells[date][suspects] if date else None)
+        if not reasons.count():
+            return batch
+        for reason in reasons.drop_nulls().unique().sort():
+            self.ledger.skip(reason, batch.lines[suspects].filter(reasons == reason).to_list())
+        is_kept = pl.repeat(True, len(stored), eager=True).scatter(suspects, reasons.is_null())
+        return Batch(batch.cells.filter(is_kept), batch.lines.filter(is_kept))
+
+    def _filler_reasons(self, stored: pl.DataFrame, dates: pl.Series | None) -> pl.Series:
+        """Why each row is no loan; null for one that may be."""
+        texts = [pl.nth(at) for at in range(stored.width)]
+        filled = pl.sum_horizontal(text != "" for text in texts)
+        is_header = pl.all_horizontal(
+            text.str.strip_prefix("\ufeff").str.strip_chars('"') == name
+            for text, name in zip(texts, self.header, strict=True)
+        )
+        if dates is None:
+            # "Average" is also a grade, and with no date nothing shows that such a row is no loan.
+            is_total = texts[0].str.contains("(?i)total") & (filled < sum(map(bool, self.header)))
+        else:
+            is_total = pl.lit(dates.str.contains(_SUMMARY).fill_null(True))
+        reason = (
+            pl.when(filled == 0)
+            .then(pl.lit(EMPTY))
+            .when(is_header)
+            .then(pl.lit(REPEATED_HEADER))
+            .when(filled == 1, stored.width > 2)
+            .then(pl.lit(CAPTION))
+            .when(is_total, texts[0].str.contains(_SUMMARY))
+            .then(pl.lit(TOTAL))
+        )
+        return stored.select(pl.all().fill_null("").str.strip_chars()).select(reason).to_series()
+
+
+def _tidy(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype == pl.Duration:
+        return cell.dt.total_days()
+    if dtype == pl.Datetime:
+        return cell.dt.date()
+    if dtype.is_float():
+        return cell.fill_nan(None)
+    if dtype.is_numeric() or dtype == pl.Date:
+        return cell
+    return cell.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def header_row(rows: list[list[str]]) -> int | None:
+    """The first row that is nearly as full as any, if the rows are a table. Titles fill a cell or two."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if sum(count > 1 for count in filled) < 2:
+        return None
+    return next(at for at, count in enumerate(filled) if count > 0.7 * max(filled))
+
+
+class NoTableError(StudyError):
+    """The file holds text, but no table."""
