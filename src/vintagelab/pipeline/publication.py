@@ -45,6 +45,7 @@ def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
         "format_version": output.FORMAT_VERSION,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "simulated": plan.cohort.is_simulated,
+        "snapshots": plan.cohort.is_snapshots,
         "design": study.design,
         "benchmark": study.benchmark,
         "event": "event"

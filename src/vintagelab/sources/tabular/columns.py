@@ -124,7 +124,7 @@ class ColumnReader:
             decimal = "."
         values = numbers.parse_numbers(bare, self.place(cells), decimal, self.usual_mark)
         is_unread = values.is_null() & filled.is_not_null()
-        if counts.filter(is_unread).sum() > 0.5 * counts.filter(filled.is_not_null()).sum():
+        if 2 * counts.filter(is_unread).sum() > counts.filter(filled.is_not_null()).sum():
             odd = texts.filter(is_unread)[0]
             raise StudyError(
                 f"{self.place(cells, cells.index_of(odd))}: this must hold numbers, but it holds '{odd}'. "
@@ -165,7 +165,7 @@ class ColumnReader:
             return self.numbers(cells)
         texts, counts = _tally(cells.filter(is_word))
         is_blank = numbers.without_blanks(texts).is_null()
-        filled = cells.count() - counts.filter(is_blank).sum()
+        filled = cells.count() - int(counts.filter(is_blank).sum())
         has_few_levels = cells.drop_nulls().n_unique() - is_blank.sum() <= _FEW_LEVELS
         is_text = ~is_blank & ~numbers.looks_numeric(numbers.without_bounds(texts))
         words = counts.filter(is_text).sum()

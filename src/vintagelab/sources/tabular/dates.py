@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from typing import NamedTuple
@@ -163,8 +162,8 @@ def _read_shape(
     readings = {form: {at: day for at, text in texts.items() if (day := _day(text, form))} for form in forms}
     whole = {form: reading for form, reading in readings.items() if len(reading) == len(texts)}
     if not whole:
-        best: Iterable[int] = max(readings.values(), key=len, default={})
-        odd = min(texts.keys() - best)
+        best = max([{}, *readings.values()], key=len)
+        odd = min(texts.keys() - best.keys())
         raise DateError(odd, "is not a date in a known form. Mend it, or set data.date_format.")
     for at in texts:
         if len({reading[at].replace(day=1) for reading in whole.values()}) > 1:
