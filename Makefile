@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs benchmark
+.PHONY: install demo test lint docs audit benchmark
 
 install: .venv/installed
 
@@ -25,6 +25,9 @@ lint: install
 docs: install
 	$(BIN)/vintagelab schema > docs/study.schema.json
 	$(BIN)/python -m vintagelab.analyses.reference > docs/keys.md
+
+audit: install
+	PYTHONPATH=tests $(BIN)/python -m audit $(ARGS)
 
 benchmark: install
 	$(BIN)/pip install --quiet --constraint constraints.txt duckdb glum

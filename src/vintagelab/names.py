@@ -1,8 +1,14 @@
 """Names and labels as people type them."""
 
 import re
+from collections.abc import Mapping
 
 
 def fold(name: str) -> str:
     """A name or label without the differences that people do not mean: case, spaces and underscores."""
     return re.sub(r"[\s_]+", " ", name).strip().casefold()
+
+
+def readable(model: str, names: Mapping[str, str]) -> str:
+    """What prose and figures call a model, given the study's own names."""
+    return names.get(model) or model.replace("_", " ")

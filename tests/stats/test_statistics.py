@@ -13,10 +13,9 @@ from statsmodels.stats.multitest import multipletests
 import vintagelab
 from vintagelab.analyses.ageing.compute import compute_ageing
 from vintagelab.analyses.calibration import compute as calibration
-from vintagelab.analyses.drift.attribution import weighted_auc
 from vintagelab.analyses.drift.stability import Bins, psi
 from vintagelab.stats import significance
-from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance
+from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance, weighted_auc
 from vintagelab.stats.ranking import critical_difference
 
 
@@ -148,7 +147,7 @@ def test_the_permutation_test_equals_scipys(count):
     expected = stats.permutation_test(
         [differences], np.mean, permutation_type="samples", n_resamples=30_000, rng=0
     ).pvalue
-    assert significance.sign_flip_test(differences, 1) == pytest.approx(
+    assert significance.sign_flip_test(differences[None], 1)[0] == pytest.approx(
         expected, abs=0.01 if count > 14 else 1e-12
     )
 

@@ -32,7 +32,9 @@ class Scored:
     def plain_aucs(self) -> pl.DataFrame:
         """A row of `model, auc` for each score, with no interval. There is none without both classes."""
         scores = self.scores if len(self.rows) and self.smaller_class else {}
-        return table({"model": model, "auc": auc(self.outcome, score)} for model, score in scores.items())
+        return table(
+            {"model": model, "auc": auc(self.outcome, score, self.weights)} for model, score in scores.items()
+        )
 
     def column(self, name: str) -> pl.Series:
         return self.rows["x"].struct.field(name)
@@ -44,6 +46,11 @@ class Scored:
     @cached_property
     def outcome(self) -> np.ndarray:
         return self.rows["outcome"].to_numpy().astype(np.int64)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """How many of the book's loans each row stands for. None where each stands for itself."""
+        return None if (self.rows["weight"] == 1).all() else self.rows["weight"].to_numpy()
 
     @cached_property
     def groups(self) -> np.ndarray:

@@ -75,14 +75,14 @@ def cell_job(
 
 
 def _for_one_cell(study: Study) -> Study:
-    """Without the keys that only choose the files and the cells, so that one more vintage reruns no other."""
+    """Without the keys that choose the cells or word the answers, so that a new vintage reruns no other."""
     choices = {"data": ["path"], "walk_forward": ["train", "last_test_year"], "holdout": ["repeats"]}
     without = {
         name: section.model_copy(update=dict.fromkeys(keys))
         for name, keys in choices.items()
         if (section := getattr(study, name))
     }
-    return study.model_copy(update=without)
+    return study.model_copy(update=without | {"names": {}, "difference_matters": None})
 
 
 def _measure(plan: Plan, fits: Fits, orders: dict[str, Order], runner: Runner) -> dict[str, list[Entry]]:

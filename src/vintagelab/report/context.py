@@ -5,7 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from vintagelab.names import readable
 from vintagelab.study.schema import Settings
+from vintagelab.verdicts import Verdict
 
 ALPHA = 0.05
 # Okabe and Ito's colours, then Paul Tol's: both sets stay distinct under colour blindness.
@@ -97,6 +99,14 @@ class Context:
     def lead_model(self, among: pl.Series) -> str:
         """The model to speak of where there is room for one: the benchmark if it is there."""
         return self.manifest["benchmark"] if self.manifest["benchmark"] in among else among[0]
+
+    def verdicts(self, *questions: str) -> list[Verdict]:
+        """None where the results are older than verdicts."""
+        rows = self.tables["verdicts"].select(Verdict._fields).rows() if self.has("verdicts") else []
+        return [Verdict(*row) for row in rows if row[0] in questions]
+
+    def name(self, model: str) -> str:
+        return readable(model, self.study.get("names", {}))
 
     def notes(self, *topics: str) -> list[str]:
         return self.tables["notes"].filter(pl.col("topic").is_in(topics), level="note")["text"].to_list()

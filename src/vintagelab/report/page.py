@@ -24,7 +24,7 @@ class Document:
 
     @property
     def findings(self) -> list[str]:
-        found = [sentence for section in self.sections for sentence in section.headline]
+        found = [finding.text for section in self.sections for finding in section.headline]
         return found or ["No test period could be evaluated, so there is no finding."]
 
     @property

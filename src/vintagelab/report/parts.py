@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -69,11 +69,26 @@ class Table:
 Block = Figure | Table | str
 
 
+class Finding(NamedTuple):
+    """One row of the first page's board."""
+
+    question: str
+    """Short, as in "Is the predicted level right?"."""
+    status: Literal["problem", "open", "clear", "fact"]
+    """Worst first: something is wrong; the data cannot tell; it is settled; nothing is claimed."""
+    answer: str
+    """A few words."""
+    figure: str
+    """The figure that decides it, in one short line."""
+    text: str
+    """The same in whole sentences."""
+
+
 @dataclass(frozen=True)
 class Section:
     anchor: str
     title: str
     answer: list[str]
     blocks: list[Block]
-    headline: list[str] = field(default_factory=list)
+    headline: list[Finding] = field(default_factory=list)
     """What goes on the report's first screen."""

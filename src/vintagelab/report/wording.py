@@ -75,3 +75,8 @@ def plural(number: int, noun: str) -> str:
 def distinct(names: Iterable[Any]) -> str:
     """Each name once, in order."""
     return listing(sorted(set(names)))
+
+
+def sentence(text: str) -> str:
+    """With a capital at the start, where a model's name may stand."""
+    return text[:1].upper() + text[1:]

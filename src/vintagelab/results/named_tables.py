@@ -56,8 +56,12 @@ class Results(NamedTables):
         self, manifest: dict[str, Any], tables: dict[str, pl.DataFrame], folder: Path | None
     ) -> None:
         super().__init__(tables)
-        self.manifest, self.folder = manifest, folder
-        self._document = compose(manifest, tables)
+        self.manifest = manifest
+        self.folder = folder
+
+    @cached_property
+    def _document(self) -> page.Document:
+        return compose(self.manifest, self.tables)
 
     @property
     def findings(self) -> list[str]:

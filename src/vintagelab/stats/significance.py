@@ -1,91 +1,137 @@
 """Tests of whether a mean difference is zero."""
 
+import gc
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
-
-from vintagelab.stats.auc import Z95
+from scipy.special import stdtr, stdtrit
 
 MIN_FITS = 4
 _SIGN_FLIPS = 20_000
+_NO_ERROR = 1e-14
+
+
+class Spread(NamedTuple):
+    """An estimated variance, and its degrees of freedom."""
+
+    variance: float
+    freedom: float = np.inf
+
+
+def add_spreads(*spreads: Spread) -> Spread:
+    """The variance of a sum of independent parts, with Satterthwaite's degrees of freedom."""
+    total = sum(spread.variance for spread in spreads)
+    roughness = sum(spread.variance**2 / spread.freedom for spread in spreads)
+    return Spread(total, total**2 / roughness if roughness else np.inf)
 
 
 class Estimate(NamedTuple):
+    """A mean and its variance. Without a variance there is no test, and no interval."""
+
     mean: float
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
+    spread: Spread | None = None
 
+    @property
+    def p(self) -> float | None:
+        """Two-sided."""
+        if self.spread is None:
+            return None
+        error = np.sqrt(self.spread.variance)
+        if error <= _NO_ERROR:
+            return float(abs(self.mean) <= _NO_ERROR)
+        return 2 * float(stdtr(self.spread.freedom, -abs(self.mean) / error))
 
-def _estimate(mean: float, error: float, freedom: int | None) -> Estimate:
-    if error <= 1e-14:
-        return Estimate(mean, mean, mean, float(abs(mean) <= 1e-14))
-    size = -abs(mean) / error
-    reach, tail = (
-        (Z95, ndtr(size)) if freedom is None else (float(stdtrit(freedom, 0.975)), stdtr(freedom, size))
-    )
-    return Estimate(mean, mean - reach * error, mean + reach * error, 2 * float(tail))
+    def interval(self, alpha: float = 0.05) -> tuple[float, float] | tuple[None, None]:
+        if self.spread is None:
+            return None, None
+        reach = -float(stdtrit(self.spread.freedom, alpha / 2) * np.sqrt(self.spread.variance))
+        return self.mean - reach, self.mean + reach
+
+    @property
+    def low(self) -> float | None:
+        return self.interval()[0]
+
+    @property
+    def high(self) -> float | None:
+        return self.interval()[1]
 
 
 def normal_test(mean: float, variance: float) -> Estimate:
-    return _estimate(mean, float(np.sqrt(variance)), None)
+    return Estimate(mean, Spread(variance))
 
 
-def cosine_test(differences: np.ndarray, fits: int) -> Estimate:
+def cosine_spread(series: np.ndarray, freedom: int, first: int = 1) -> Spread:
+    """The variance of a series' mean, from `freedom` of its slowest cosines, starting with the `first`.
+
+    One or two cosines can all be near zero by chance, so then it is never below that of independent periods.
+    """
+    count = len(series)
+    waves = np.outer(np.arange(first, first + freedom), np.arange(count) + 0.5)
+    variance = np.mean((np.sqrt(2 / count) * np.cos(np.pi * waves / count) @ series) ** 2)
+    floor = np.var(series, ddof=1) if freedom < 3 else 0
+    return Spread(float(max(variance, floor) / count), freedom)
+
+
+def cosine_freedom(periods: int, period_months: int) -> int:
+    """0.4 Q^(2/3) for a span of Q quarters. Dependence fades with time, not with the number of periods."""
+    quarters = periods * period_months / 3
+    return max(1, min(round(0.4 * quarters ** (2 / 3)), periods - 1))
+
+
+def cosine_test(differences: np.ndarray, fits: int, period_months: int = 3) -> Estimate:
     """The equal-weighted cosine t-test, for differences in time order that share fits and an economy.
 
-    The variance of the mean comes from the v slowest cosines, v = min(round(0.4 T^(2/3)), fits - 1),
-    which is also the degrees of freedom. With under four fits there is no test. One or two cosines can all
-    be near zero by chance, so then the variance is never taken below that of independent periods.
+    It has `cosine_freedom` degrees of freedom, and at most fits - 1. With under four fits there is no test.
     """
-    count, mean = len(differences), float(np.mean(differences))
+    mean = float(np.mean(differences))
     if fits < MIN_FITS:
         return Estimate(mean)
-    freedom = min(round(0.4 * count ** (2 / 3)), fits - 1)
-    cosines = np.sqrt(2 / count) * np.cos(
-        np.pi * np.outer(np.arange(1, freedom + 1), np.arange(count) + 0.5) / count
-    )
-    variance = np.mean((cosines * differences).sum(axis=1) ** 2)
-    floor = np.var(differences, ddof=1) if freedom < 3 else 0
-    return _estimate(mean, float(np.sqrt(max(variance, floor) / count)), freedom)
+    freedom = min(cosine_freedom(len(differences), period_months), fits - 1)
+    return Estimate(mean, cosine_spread(differences, freedom))
 
 
 def overlapping_splits_test(differences: np.ndarray, test_share: float) -> Estimate:
     """Nadeau and Bengio's corrected t-test: the variance is (1/J + n_test/n_train) s^2, not s^2/J."""
-    count, mean = len(differences), float(np.mean(differences))
+    count = len(differences)
+    mean = float(np.mean(differences))
     if count < MIN_FITS:
         return Estimate(mean)
     variance = (1 / count + test_share / (1 - test_share)) * np.var(differences, ddof=1)
-    return _estimate(mean, float(np.sqrt(variance)), count - 1)
+    return Estimate(mean, Spread(float(variance), count - 1))
 
 
-def sign_flip_test(differences: np.ndarray, seed: int) -> float:
-    """The paired permutation test, two-sided. It is exact up to 14 differences.
+def sign_flip_test(differences: np.ndarray, seed: int) -> np.ndarray:
+    """The paired permutation test of each row, two-sided. It is exact up to 14 differences.
 
-    >>> sign_flip_test(np.array([1.0, 2.0, 3.0]), seed=1)
-    0.25
+    >>> sign_flip_test(np.array([[1.0, 2.0, 3.0]]), seed=1)
+    array([0.25])
     """
-    count = len(differences)
-    is_exact = 2**count <= _SIGN_FLIPS
-    if is_exact:
-        flips = np.arange(2**count)[:, None] >> np.arange(count) & 1
-    else:
-        flips = np.random.default_rng(seed).integers(2, size=(_SIGN_FLIPS, count), dtype=np.int8)
-        flips[0] = 0  # the observed signs count as one draw, so p is never zero
-    totals = np.abs(np.einsum("dt,t->d", 1 - 2 * flips, differences))
-    return float(np.mean(totals >= abs(differences.sum()) - 1e-12))
+    from scipy.stats import permutation_test
+
+    if differences.shape[1] < 2:
+        return np.ones(len(differences))
+    return permutation_test(
+        [differences],
+        np.sum,
+        permutation_type="samples",
+        n_resamples=_SIGN_FLIPS,
+        batch=2_000,
+        axis=1,
+        rng=seed,
+    ).pvalue
 
 
-def holm(p_values: list[float | None]) -> list[float | None]:
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Holm's step-down correction, over the p-values that exist.
 
     >>> holm([0.01, None, 0.04, 0.03])
     [0.03, None, 0.06, 0.06]
     """
-    present = sorted((p, at) for at, p in enumerate(p_values) if p is not None)
-    adjusted: list[float | None] = [None] * len(p_values)
-    highest = 0.0
-    for place, (p, at) in enumerate(present):
-        adjusted[at] = highest = max(highest, min(1.0, p * (len(present) - place)))
-    return adjusted
+    from statsmodels.stats.multitest import multipletests
+
+    present = [p for p in p_values if p is not None]
+    gc.freeze()  # statsmodels collects garbage here, which takes a tenth of a second unless it sees none
+    adjusted = iter(multipletests(present, method="holm")[1].tolist() if present else [])
+    gc.unfreeze()
+    return [None if p is None else next(adjusted) for p in p_values]

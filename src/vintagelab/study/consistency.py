@@ -17,6 +17,10 @@ def faults(study: Study) -> Iterator[str]:
     yield from table_faults(study) if isinstance(study.data, TableData) else monthly_faults(study)
     for name, spec in study.models.items():
         yield from (f"models.{name}: {fault}" for fault in _model_faults(spec, study))
+    for name in study.names.keys() - study.models.keys():
+        yield f"names: '{name}' is not in [models]. {suggest(name, study.models)}"
+    if len({study.name_of(model) for model in study.models}) < len(study.models):
+        yield "names: two models would be called the same in the report. Give each its own name."
     fitted = any(spec.is_fitted for spec in study.models.values())
     if fitted and isinstance(study.data, OwnData) and not study.data.features:
         yield "data.features: list the columns that models may use. A table's others often hold the future."

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import Field, SerializeAsAny, create_model
+from pydantic import BeforeValidator, Field, SerializeAsAny, create_model
 
+from vintagelab.errors import suggest
+from vintagelab.metrics import METRICS, MetricName
+from vintagelab.names import fold, readable
 from vintagelab.study.base import Counts, Section, Share, Year, Years
 from vintagelab.study.model import ModelSpec
 from vintagelab.study.monthly_data import AgencyData, PanelData, SimulatedData
@@ -13,8 +16,23 @@ from vintagelab.study.outcome import Outcome
 from vintagelab.study.own_data import TableData
 
 Data = AgencyData | SimulatedData | TableData | PanelData
+Metrics = Annotated[
+    tuple[MetricName, ...],
+    Field(min_length=1),
+    BeforeValidator(lambda names: _known_metrics([names] if isinstance(names, str) else names)),
+]
 DESIGNS = ("walk_forward", "holdout", "learning_curve")
 Bootstraps = Annotated[int, Field(ge=2, le=10_000)]
+
+
+def _known_metrics(written: Any) -> Any:
+    if not isinstance(written, list | tuple):
+        return written
+    names = [fold(str(name)).replace(" ", "_").replace("-", "_") for name in written]
+    for name in names:
+        if name not in METRICS:
+            raise ValueError(f"there is no metric '{name}'. {suggest(name, METRICS)}")
+    return list(dict.fromkeys(names))
 
 
 class WalkForward(Section):
@@ -76,12 +94,24 @@ class CoreKeys(Section):
     """The report's title."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
     """Seeds every random choice."""
+    metrics: Metrics = ("auc",)
+    """What models are compared by; the first one ranks. Any of `auc`, `gini`, `ks`, `average_precision`,
+    `h_measure`, `brier` and `log_loss`."""
+    difference_matters: Share | None = None
+    """A verdict is `no` only if it rules out a difference this large in the first metric. By default 0.01,
+    or 0.02 for Gini and KS. For the Brier score and log loss it is a share of the loss."""
+    names: dict[str, str] = Field(default_factory=dict)
+    """What the report calls each model, as in `{ pd = "Production PD" }`. By default, its key."""
     data: Annotated[Data, Field(discriminator="format")]
     outcome: Outcome = Outcome()
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     walk_forward: WalkForward | None = None
     holdout: Holdout | None = None
     learning_curve: LearningCurve | None = None
+
+    def name_of(self, model: str) -> str:
+        """For prose and figures."""
+        return readable(model, self.names)
 
     @property
     def design(self) -> str | None:

@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import ALPHA, Context
-from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
 _ALL = "mean of all models"
 
@@ -80,4 +80,10 @@ def section(context: Context) -> Section | None:
             "The p-values are not corrected for the number of rows." if ageing["p_robust"].count() else "",
         )
     )
-    return Section("decay", "What does a longer gap cost?", headline, blocks, headline)
+    return Section(
+        "decay",
+        "What does a longer gap cost?",
+        headline,
+        blocks,
+        [Finding("What does a longer gap cost?", "fact", "", "", text) for text in (headline)],
+    )

@@ -6,7 +6,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
 _LIGHTS = {"green": "#009E73", "amber": "#E69F00", "red": "#B2182B"}
 _TESTS = {
@@ -203,4 +203,10 @@ def section(context: Context) -> Section | None:
             "calibration", title, own, when | measures, "tables/calibration.csv has every model and gap."
         )
     )
-    return Section("calibration", "Is the predicted level right?", answer, blocks, headline)
+    return Section(
+        "calibration",
+        "Is the predicted level right?",
+        answer,
+        blocks,
+        [Finding("Is the predicted level right?", "fact", "", "", text) for text in (headline)],
+    )

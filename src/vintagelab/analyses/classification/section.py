@@ -2,7 +2,7 @@
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Columns, Section, Table
+from vintagelab.report.parts import Block, Columns, Finding, Section, Table
 
 
 def confusion_columns(*headings: str) -> dict[str, tuple]:
@@ -57,4 +57,10 @@ def section(context: Context) -> Section | None:
         "Where events are rare, flagging nobody already gives a high accuracy. AUC here always comes from "
         "the scores, never from the yes-or-no predictions.",
     ]
-    return Section("classification", "How often is a yes or no right?", answer, blocks, answer)
+    return Section(
+        "classification",
+        "How often is a yes or no right?",
+        answer,
+        blocks,
+        [Finding("How often is a yes or no right?", "fact", "", "", text) for text in (answer)],
+    )

@@ -5,7 +5,7 @@ import polars as pl
 from vintagelab.analyses.classification.section import confusion_columns, totals_note
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
 
 def section(context: Context) -> Section | None:
@@ -109,4 +109,10 @@ def section(context: Context) -> Section | None:
                 ),
             ),
         )
-    return Section("costs", "What does it cost?", answer, blocks, headline)
+    return Section(
+        "costs",
+        "What does it cost?",
+        answer,
+        blocks,
+        [Finding("What does it cost?", "fact", "", "", text) for text in (headline)],
+    )

@@ -20,7 +20,7 @@ from scipy.special import expit, logit
 
 from vintagelab.analyses.scored import Scored
 from vintagelab.models.linear import Logistic
-from vintagelab.stats.auc import Z95
+from vintagelab.stats.auc import Z95, weighted_auc
 from vintagelab.stats.significance import Estimate, cosine_test, normal_test
 from vintagelab.tables import table
 
@@ -32,17 +32,6 @@ _COLUMNS = (
     "auc",
     *(f"{part}{end}" for part in _PARTS for end in ("", "_low", "_high")),
 )
-
-
-def weighted_auc(score: np.ndarray, bad: np.ndarray, good: np.ndarray) -> tuple[float, np.ndarray]:
-    """The AUC when each row is so much of an event and so much of a non-event, and each
-    row's influence on it.
-    """
-    place = np.unique(score, return_inverse=True)[1]
-    bads, goods = np.bincount(place, bad) / bad.sum(), np.bincount(place, good) / good.sum()
-    beats, beaten_by = goods.cumsum() - goods / 2, 1 - bads.cumsum() + bads / 2
-    value = float(np.sum(bads * beats))
-    return value, bad / bad.sum() * (beats[place] - value) + good / good.sum() * (beaten_by[place] - value)
 
 
 class _Baseline:
@@ -136,7 +125,8 @@ def summarise_attribution(attribution: pl.DataFrame) -> pl.DataFrame:
             if len(used):
                 estimate = _mean_part(used.sort("period"), part.removesuffix("_told"))
                 rows.append(
-                    {"gap": gap, "model": model, "part": part, "periods": len(used)} | estimate._asdict()
+                    {"gap": gap, "model": model, "part": part, "periods": len(used)}
+                    | {"mean": estimate.mean, "low": estimate.low, "high": estimate.high, "p": estimate.p}
                 )
     return table(rows, dict.fromkeys(["low", "high", "p"], pl.Float64)) if rows else pl.DataFrame()
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import ALPHA, Context
-from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
 _PARTS = {
     "auc_change": "change, all periods",
@@ -126,7 +126,12 @@ def section(context: Context) -> Section | None:
         "Why did AUC change?",
         answer,
         blocks,
-        [" ".join(answer[:1] if _STEADY in answer[0] or _UNCERTAIN in answer[0] else answer)]
-        if answer
-        else [],
+        [
+            Finding("Why did AUC change?", "fact", "", "", text)
+            for text in (
+                [" ".join(answer[:1] if _STEADY in answer[0] or _UNCERTAIN in answer[0] else answer)]
+                if answer
+                else []
+            )
+        ],
     )

@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Figure, Finding, Section, Table
 
 _MOST_ROWS = 35
 
@@ -83,4 +83,10 @@ def section(context: Context) -> Section | None:
                 context.series("Similarity", height=2.6),
             )
         )
-    return Section("drift", "What moved?", answer, blocks, headline)
+    return Section(
+        "drift",
+        "What moved?",
+        answer,
+        blocks,
+        [Finding("What moved?", "fact", "", "", text) for text in (headline)],
+    )

@@ -6,7 +6,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Figure, Finding, Section, Table
 
 
 def _crossing(row: dict[str, Any]) -> str:
@@ -118,4 +118,10 @@ def section(context: Context) -> Section | None:
             },
         ),
     ]
-    return Section("learning", "How much data does each model need?", answer, blocks, answer)
+    return Section(
+        "learning",
+        "How much data does each model need?",
+        answer,
+        blocks,
+        [Finding("How much data does each model need?", "fact", "", "", text) for text in (answer)],
+    )

@@ -157,7 +157,7 @@ def _compare_gap(
                 "low": shown.low,
                 "high": shown.high,
             }
-            | {"p_permutation": significance.sign_flip_test(differences, seed), "p_robust": robust.p}
+            | {"p_permutation": significance.sign_flip_test(differences[None], seed)[0], "p_robust": robust.p}
             | {"p_delong": delong.p if robust.p is None else None}
             | rank_difference_tests(ranks[:, a].mean() - ranks[:, b].mean(), *ranks.shape)
             | {"wins": int((differences > 0).sum()), "losses": int((differences < 0).sum())}

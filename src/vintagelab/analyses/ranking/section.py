@@ -4,7 +4,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import ALPHA, Context
-from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
 _P = pl.coalesce("p_robust_holm", "p_delong_holm")
 _METHODS = {
@@ -45,7 +45,13 @@ def section(context: Context) -> Section | None:
     blocks: list[Block] = [Table.of("ranks", "Mean AUC and mean rank", ranks, columns)]
     if len(context.first_gap("pairs")):
         blocks += [*_robust_blocks(context, ranks), *_paper_blocks(context, ranks)]
-    return Section("verdict", "Which model leads?", headline + details, blocks, headline)
+    return Section(
+        "verdict",
+        "Which model leads?",
+        headline + details,
+        blocks,
+        [Finding("Which model leads?", "fact", "", "", text) for text in (headline)],
+    )
 
 
 def _against(pairs: pl.DataFrame, model: str) -> pl.DataFrame:

@@ -61,7 +61,7 @@ def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
     for policy, part in series.items():
         regret = cosine_test(aucs[best] - aucs[policy], years)
         never = aucs.get((0, *policy[1:])) if policy[0] else None
-        gain = cosine_test(aucs[policy] - never, years) if never is not None else (None,) * 4
+        gain = cosine_test(aucs[policy] - never, years) if never is not None else None
         rows.append(
             dict(zip(_POLICY, policy, strict=True))
             | {
@@ -70,9 +70,21 @@ def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
                 "first_vintage": part["train"].min(),
                 "auc": aucs[policy].mean(),
             }
-            | dict(zip(("regret", "regret_low", "regret_high", "p_robust"), regret, strict=True))
+            | dict(
+                zip(
+                    ("regret", "regret_low", "regret_high", "p_robust"),
+                    (regret.mean, regret.low, regret.high, regret.p),
+                    strict=True,
+                )
+            )
             | {"regret_each_period": (oracle - aucs[policy]).mean()}
-            | dict(zip(("gain_over_never", "gain_low", "gain_high", "p_gain"), gain, strict=True))
+            | dict(
+                zip(
+                    ("gain_over_never", "gain_low", "gain_high", "p_gain"),
+                    (gain.mean, gain.low, gain.high, gain.p) if gain else (None,) * 4,
+                    strict=True,
+                )
+            )
         )
     for test in ("p_robust", "p_gain"):
         for row, adjusted in zip(rows, holm([row[test] for row in rows]), strict=True):

@@ -6,7 +6,7 @@ import polars as pl
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import ALPHA, Context
-from vintagelab.report.parts import Block, Figure, Section, Table
+from vintagelab.report.parts import Block, Figure, Finding, Section, Table
 
 _WINDOWS = {"one_year": "one-year window", "rolling": "rolling window", "expanding": "expanding window"}
 _SWITCH = "switching to the latest leader"
@@ -113,4 +113,10 @@ def section(context: Context) -> Section | None:
             "Regret is the mean AUC given up against the first row.",
         ),
     ]
-    return Section("refitting", "When should a model be refitted?", answer, blocks, headline)
+    return Section(
+        "refitting",
+        "When should a model be refitted?",
+        answer,
+        blocks,
+        [Finding("When should a model be refitted?", "fact", "", "", text) for text in (headline)],
+    )

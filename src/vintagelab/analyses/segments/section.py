@@ -2,7 +2,7 @@
 
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Columns, Figure, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
 _MOST_LEVELS = 12
 
@@ -73,5 +73,12 @@ def section(context: Context) -> Section | None:
             ),
         ]
     return Section(
-        "segments", "Does it hold in every part of the book?", answer, blocks, answer if len(weak) else []
+        "segments",
+        "Does it hold in every part of the book?",
+        answer,
+        blocks,
+        [
+            Finding("Does it hold in every part of the book?", "fact", "", "", text)
+            for text in (answer if len(weak) else [])
+        ],
     )
