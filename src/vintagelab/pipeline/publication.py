@@ -86,6 +86,7 @@ def _figure_jobs(document: page.Document) -> dict[str, Job]:
             "vintagelab.report.drawing:save",
             (figure,),
             effort=len(figure.data),
+            calls=(f"{figure.module}:draw",),
         )
         for figure in document.figures
     }

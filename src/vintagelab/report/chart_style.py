@@ -10,7 +10,14 @@ import plotnine as p9
 from vintagelab.report import wording
 
 WIDTH = 8.0
-INK, FAINT, RULE = "#22272e", "#e6e8eb", "#6b7480"
+INK = "#22272e"
+FAINT = "#e6e8eb"
+RULE = "#6b7480"
+RAMPS = {
+    "blues": ["#f7fbff", "#9ecae1", "#4a90cc"],
+    "heat": ["#ffffff", "#fdd49e", "#e0603a"],
+    "signed": ["#3f86c0", "#ffffff", "#e0603a"],
+}
 _SPELLINGS: dict[str, Callable[[float], str]] = {
     "plain": lambda value: f"{value:z,.10g}".replace("-", wording.MINUS),
     "percent": lambda value: f"{100 * value:z.4g}%".replace("-", wording.MINUS),

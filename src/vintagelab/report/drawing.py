@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ import pandas as pd
 import polars as pl
 from plotnine import ggplot
 
-from vintagelab.report import charts
 from vintagelab.report.parts import Figure
 
 _LONGEST_LABEL = 30
@@ -54,7 +54,7 @@ def build(figure: Figure) -> ggplot:
             data[column.name] = pd.Categorical(column.replace(labels).to_list(), list(labels.values()))
             if is_coloured:
                 options["colours"] = {label: options["colours"][name] for name, label in labels.items()}
-    return getattr(charts, figure.chart)(pd.DataFrame(data), **options)
+    return import_module(figure.module).draw(pd.DataFrame(data), **options)
 
 
 def save(folder: Path, figure: Figure) -> None:

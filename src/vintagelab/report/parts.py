@@ -15,7 +15,7 @@ Columns = dict[str, tuple[Any, ...]]
 class Figure:
     name: str
     chart: str
-    """A function of `report.charts`, which takes `data` and `options`."""
+    """A module of `report.charts`, whose `draw` takes `data` and `options`."""
     data: pl.DataFrame
     title: str
     caption: str
@@ -23,6 +23,10 @@ class Figure:
     options: dict[str, Any] = field(default_factory=dict)
     may_lead: bool = False
     """The first such figure opens the report."""
+
+    @property
+    def module(self) -> str:
+        return f"vintagelab.report.charts.{self.chart}"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Table:
     rows: list[list[str]]
     is_number: list[bool]
     caption: str = ""
+    may_lead: bool = False
+    """Such tables stand on the first page, under the board, so they must be short."""
 
     @classmethod
     def of(
@@ -42,6 +48,7 @@ class Table:
         frame: pl.DataFrame,
         columns: Columns,
         caption: str = "",
+        may_lead: bool = False,
     ) -> "Table":
         """Columns that are absent or empty are dropped."""
         shown: dict[str, tuple[Callable[..., str], list[str]]] = {
@@ -63,6 +70,7 @@ class Table:
             rows,
             [frame[names[0]].dtype.is_numeric() and write is not str for write, names in shown.values()],
             caption,
+            may_lead,
         )
 
 
