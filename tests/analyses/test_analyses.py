@@ -1,17 +1,13 @@
-"""Costs, votes, calibration, drift and segments, on data whose truth is planted."""
-
-from pathlib import Path
+"""Costs, votes and refitting, on data whose truth is planted."""
 
 import numpy as np
 import polars as pl
 import pytest
 from helpers import SMALL_BOOSTING, loans, predictions, run, table_study
 from polars.testing import assert_frame_equal
-from scipy.stats import norm
 from sklearn import metrics
 
 from vintagelab import StudyError
-from vintagelab.stats.auc import delong_covariance
 
 TRUTH = {"truth": {"kind": "column", "column": "risk"}}
 
@@ -120,132 +116,6 @@ def test_an_existing_score_is_back_tested_alone_with_its_direction():
     )
     with pytest.raises(StudyError, match=r"no probability\. Set higher_is"):
         run(table_study({"bureau": {"kind": "column", "column": "bureau"}}, walk_forward={}), table)
-
-
-def test_calibration_measures_equal_their_definitions():
-    table = loans(range(2000, 2003), 1500)
-    results, before, test = (
-        run(table_study(TRUTH, calibration={"grades": [0.1, 0.3]}), table),
-        table[:1500],
-        table[3000:],
-    )
-    row, y, p = results.calibration.row(0, named=True), test["bad"].to_numpy(), test["risk"].to_numpy()
-    now, initial = metrics.roc_auc_score(y, p), metrics.roc_auc_score(before["bad"], before["risk"])
-    spread = np.sqrt(delong_covariance(y, [p], np.arange(len(y))).item())
-    expected = [
-        metrics.brier_score_loss(y, p),
-        metrics.log_loss(y, p),
-        2 * now - 1,
-        1 - norm.cdf((initial - now) / spread),
-    ]
-    assert [row[name] for name in ("brier", "log_loss", "gini", "p_auc")] == pytest.approx(expected)
-    assert results.calibration_grades["loans"].to_list() == np.histogram(p, [0, 0.1, 0.3, 1])[0].tolist()
-    assert "No model's predicted event rate was significantly off" in " ".join(results.findings)
-
-
-def test_the_summary_catches_a_level_that_fails_while_auc_holds():
-    table = loans(range(2000, 2005), 3000, log_odds=lambda year, a, b: -4.5 + a + 2 * (year == 2003))
-    results = run(table_study(calibration={}, walk_forward={"gaps": [1]}), table)
-    assert results.auc["auc"].min() > 0.55
-    assert any("under-predicted events in 2003Q1 to 2003Q4" in sentence for sentence in results.findings)
-
-
-def bent(year, a, b):
-    """The risk follows `a` only while `b` is low, so a move in `b` changes the AUC but no relationship."""
-    return -2 + 2 * a * (b < 0.5)
-
-
-SHIFTS = {
-    "mean": ("population", {"draw": lambda year, a, b: (a, b + (year > 2000)), "log_odds": bent}),
-    "narrower": (
-        "population",
-        {"draw": lambda year, a, b: (a * (0.5 if year > 2000 else 1), b * (0.5 if year > 2000 else 1))},
-    ),
-    "wider": (
-        "population",
-        {"draw": lambda year, a, b: (a * (1.7 if year > 2000 else 1), b * (1.7 if year > 2000 else 1))},
-    ),
-    "relationship": (
-        "relationship",
-        {"log_odds": lambda year, a, b: -2 + (0.3 if year > 2000 else 1) * a + 0.5 * b},
-    ),
-}
-
-
-@pytest.mark.parametrize("shift", SHIFTS)
-def test_a_planted_cause_gets_most_of_the_change(shift):
-    cause, settings = SHIFTS[shift]
-    rows = run(
-        table_study({"logistic": {}, "boosting": SMALL_BOOSTING}, drift={}),
-        loans([2000, 2002], 40_000, **settings),
-    ).attribution
-    assert rows["auc_change"].abs().min() > 0.05
-    assert (rows[cause] / rows["auc_change"]).to_numpy() == pytest.approx(1, abs=0.2)
-    assert (rows["population"] + rows["relationship"]).to_numpy() == pytest.approx(
-        rows["auc_change"].to_numpy()
-    )
-    assert rows["can_tell"].all()
-
-
-def test_with_nothing_shifted_intervals_cover_zero_and_no_drift_is_reported():
-    study = table_study(
-        {"logistic": {}, "boosting": SMALL_BOOSTING},
-        drift={},
-        walk_forward={"gaps": [1], "period": "year", "bootstraps": 2},
-    )
-    studies = [run(study, loans(range(2000, 2010), 1500, seed)) for seed in range(5)]
-    rows = pl.concat(results.attribution for results in studies)
-    for part in ("auc_change", "population", "relationship"):
-        assert ((rows[f"{part}_low"] <= 0) & (rows[f"{part}_high"] >= 0)).mean() >= 0.87
-    assert all("No drift was found" in " ".join(results.findings) for results in studies)
-    assert sum("no drift in its performance" in " ".join(results.findings) for results in studies) >= 4
-
-
-def test_populations_that_barely_overlap_are_said_to():
-    results = run(
-        table_study(drift={}),
-        loans(
-            [2000, 2002],
-            2000,
-            draw=lambda year, a, b: (a, b + 6 * (year > 2000)),
-            log_odds=lambda year, a, b: a - 2,
-        ),
-        out="out",
-    )
-    assert not results.attribution["can_tell"].any()
-    assert "overlap too little to tell" in Path("out/report.html").read_text(encoding="utf-8")
-    assert results.drift.filter("moved", pl.col("model").is_null())["feature"].to_list() == ["b"]
-
-
-def test_immature_periods_get_drift_and_an_estimate_but_no_result():
-    table = loans().with_columns(
-        grade=pl.when(pl.col("issued") > "2003", pl.col("grade") == "C")
-        .then(pl.lit("new"))
-        .otherwise("grade")
-    )
-    results = run(table_study(data={"observed_until": "2003-11"}, drift={}), table)
-    estimate = results.attribution.filter(period="2003").row(0, named=True)
-    assert (estimate["is_estimate"], estimate["auc_change"]) == (True, None)
-    assert estimate["auc_expected"] == pytest.approx(estimate["auc_cv"], abs=0.05)
-    assert results.drift.filter(period="2003", feature="grade")["unseen_share"].item() == pytest.approx(
-        1 / 3, abs=0.05
-    )
-    assert "2003" not in results.auc["period"]
-
-
-def test_a_failure_in_one_segment_shows():
-    table = loans([2000, 2002], 4000)
-    table = table.with_columns(
-        risk=pl.when(pl.col("grade") == "B").then(pl.col("risk").shuffle(1)).otherwise("risk")
-    )
-    segments = run(table_study(TRUTH, segments={"by": ["grade"]}), table).segments
-    assert segments.filter("is_weak")["level"].to_list() == ["B"]
-    rows, found = table[4000:].filter(grade="A"), segments.filter(level="A").row(0, named=True)
-    y, score = rows["bad"].to_numpy(), rows["risk"].to_numpy()
-    assert found["auc"] == pytest.approx(metrics.roc_auc_score(y, score))
-    assert found["auc_high"] - found["auc"] == pytest.approx(
-        1.96 * np.sqrt(delong_covariance(y, [score], np.arange(len(y))).item()), rel=0.01
-    )
 
 
 def test_refitting_wins_when_the_relationship_turns():

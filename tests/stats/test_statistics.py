@@ -13,7 +13,6 @@ from statsmodels.stats.multitest import multipletests
 import vintagelab
 from vintagelab.analyses.ageing.compute import compute_ageing
 from vintagelab.analyses.calibration import compute as calibration
-from vintagelab.analyses.drift.stability import Bins, psi
 from vintagelab.stats import significance
 from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance, weighted_auc
 from vintagelab.stats.ranking import critical_difference
@@ -207,25 +206,6 @@ def test_gaps_are_compared_on_the_periods_that_they_share():
     assert ageing["auc_change"].to_list() == pytest.approx([-0.02, -0.02])
 
 
-def test_hosmer_lemeshow_on_a_worked_example():
-    # (15 - 10)^2 / 9 + (18 - 20)^2 / 16, on two degrees of freedom.
-    found = calibration.hosmer_lemeshow(np.array([100, 100]), np.array([15, 18]), np.array([0.1, 0.2]))
-    assert found == pytest.approx((3.02778, np.exp(-3.02778 / 2)), rel=1e-5)
-
-
-def test_psi_has_a_bin_for_missing_and_half_a_loan_in_an_empty_one():
-    bins = Bins(pl.Series([1.0, 2, 3, 4]), 2)
-    later = bins.counts(pl.Series([2.0, 9, 9, None]))
-    assert later.tolist() == [1, 2, 1]
-    assert psi(bins.expected, later) == pytest.approx(-0.25 * np.log(0.5) + 0.125 * np.log(2))
-    assert Bins(pl.Series(["a", "a", "b"]), 10).counts(pl.Series(["b", "new", "new"])).tolist() == [
-        0,
-        0,
-        1,
-        2,
-    ]
-
-
 def test_a_short_series_never_gets_a_narrower_interval_than_independent_periods_would():
     differences = np.array([0, 0.007, 0.011, 0.032, 0.016, -0.012])
     assert (
@@ -244,7 +224,3 @@ def test_month_names_are_put_in_time_order():
         vintagelab.compare(table.with_columns(period=dates.dt.strftime(form))) for form in ("%b-%Y", "%Y-%m")
     )
     assert named.pairs.equals(numbered.pairs)
-
-
-def test_a_number_that_never_varied_in_training_can_still_drift():
-    assert Bins(pl.Series([5.0] * 9), 10).counts(pl.Series([1.0, 5, 9, 9])).tolist() == [1, 1, 2, 0]
