@@ -34,7 +34,9 @@ def snapshots(obligors):
     rng = np.random.default_rng(0)
     ids = "OB" + pl.int_range(obligors, eager=True).cast(pl.String).str.zfill(8)
     parts = []
-    for day in pl.date_range(date(2020, 3, 1), date(2030, 1, 1), "3mo", eager=True).dt.month_end()[:SNAPSHOTS]:
+    for day in pl.date_range(date(2020, 3, 1), date(2030, 1, 1), "3mo", eager=True).dt.month_end()[
+        :SNAPSHOTS
+    ]:
         risk = rng.beta(1, 40, obligors).round(6)
         part = {
             "id": ids,

@@ -1,189 +1,173 @@
-"""Guesses what a table's columns are, from their names and their values."""
+"""Guesses which of a table's columns holds what, from their names and their values."""
 
-import re
-from collections.abc import Iterable
+from collections import Counter
 from contextlib import suppress
-from typing import Any
+from functools import cached_property
 
 import polars as pl
 
 from vintagelab import months
-from vintagelab.checks.leaks import leak_reason
 from vintagelab.cohorts.table_outcomes import NO, YES
-from vintagelab.cohorts.table_warnings import REPAID
+from vintagelab.cohorts.table_snapshots import ids_recur
+from vintagelab.drafting.naming import BAD, BEFORE_THE_LOAN, first_named, suggests
 from vintagelab.errors import StudyError
-from vintagelab.sources.limits import MAX_FEATURES
 from vintagelab.sources.tabular import dates
-from vintagelab.sources.tabular.columns import ColumnReader, as_labels
-from vintagelab.sources.tabular.numbers import without_blanks
+from vintagelab.sources.tabular.cells import as_labels
+from vintagelab.sources.tabular.columns import read_whole
+from vintagelab.sources.tabular.numbers import looks_numeric, without_blanks, without_bounds
+from vintagelab.sources.tabular.table import Table
+from vintagelab.study.own_data import TableData
 
-_BAD = r"charged? ?off|chg ?off|writ(e|ten) ?off|default|\bbad\b|\bloss|repossess|foreclos|short sale"
-_CODES = r"\b(zip|postal|postcode|naics|sic|msa|code)\b"
-_SCORES = r"\bpd\b|probability"
-_MANY_LEVELS = 200
-
-
-def _words(name: str) -> str:
-    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()
-
-
-def _named(names: Iterable[str], *patterns: str) -> str | None:
-    """The first name that fits the first pattern that any fits."""
-    names = list(names)
-    return next((name for pattern in patterns for name in names if re.search(pattern, _words(name))), None)
-
-
-def _bad_labels(column: pl.Series) -> list[str]:
-    values = column.drop_nulls().unique().sort()
-    return [
-        value
-        for value in values
-        if re.search(_BAD, _words(value)) and not re.match(r"(no|non|not)\b", _words(value))
-    ]
+_DATE = r"\b(date|dt|d|month|period|quarter|vintage|yyyymm|snapshot|as ?of)\b|originat|issue"
+_ROWS_TO_GUESS_FROM = 500_000
+_ID = r" ?(id|no|nr|number|ref|key)$"
+_OBSERVED = r"report|period|as ?of|snapshot|observ|reference|rating date|cut ?off"
+_SCORE = r"\bpd\b|probability"
+_PAST_DUE = r"\b(ever|days|count|accounts|times|num|number|[369]0)\b"
 
 
 class Guesses:
-    def __init__(self, cells: pl.DataFrame, reader: ColumnReader) -> None:
-        self.cells, self.reader = cells, reader
-        self.dates = [column.name for column in cells if self._is_date(column)]
-        self.id = _named(
-            cells.columns,
-            r"^((loan|account|contract|application|facility) ?)?(id|no|nr|number|ref)$",
-            r"^loan .*(id|number)$",
-        )
-        self.month = _named(self.dates, r"^month$|report|period|as ?of|snapshot", r"month")
-        self.arrears = _named(cells.columns, r"dpd|days (past|in arrears|late)", r"arrears|delinq", r"status")
+    def __init__(self, tables: list[Table], settings: TableData) -> None:
+        names = [name for name, count in Counter(tables[0].header).items() if name and count == 1]
+        keys = dict.fromkeys(names, "DATA")
+        self.cells, self.reader = read_whole(tables, keys, settings, most_rows=_ROWS_TO_GUESS_FROM)
+        self._refuse_missing_header(tables[0])
+        self.dates = [column.name for column in self.cells if self._is_date(column)]
+        self.filled = [column.name for column in self.cells if column.null_count() < 0.05 * len(column)]
+
+    def _refuse_missing_header(self, table: Table) -> None:
+        names = pl.Series([name for name in table.header if name], dtype=pl.String)
+        # A frame with no names of its own is saved with 0, 1, 2 and so on.
+        is_numbered = names.to_list() == [str(at) for at in range(len(names))]
+        values = {name for name in names.filter(looks_numeric(names)) if not is_numbered}
+        values |= {name for name in names if dates.looks_like_dates(pl.Series([name]))}
+        values |= {column.name for column in self.cells if (column == column.name).sum() > 1}
+        if sum(name in values for name in names) >= len(names) / 2:
+            raise StudyError(
+                f"{table.name} seems to have no header: its first row holds values, such as '{min(values)}'. "
+                "Add a first line that names the columns."
+            )
 
     def _is_date(self, column: pl.Series) -> bool:
-        filled = without_blanks(column).drop_nulls()
+        filled = without_blanks(column.drop_nulls().head(2_000)).drop_nulls()
         is_number = filled.head(200).cast(pl.Float64, strict=False).null_count() == 0
-        has_date_name = _named([column.name], r"\b(date|dt|d|month|period|vintage|yyyymm)\b|originat|issue")
-        return bool(has_date_name or not is_number) and dates.looks_like_dates(filled)
+        if is_number and not suggests(column.name, _DATE):
+            return False
+        return dates.looks_like_dates(filled, self.reader.data.date_format)
 
-    @property
-    def is_panel(self) -> bool:
-        return bool(
-            self.id and self.month and self.arrears and 3 * self.cells[self.id].n_unique() < len(self.cells)
+    @cached_property
+    def id(self) -> str | None:
+        return first_named(
+            (name for name in self.filled if self.cells[name].n_unique() > 1),
+            rf"^(loan|account|contract|application|facility)?{_ID}",
+            r"^loan .*(id|number)$",
+            rf"^(obligor|customer|client|borrower|counterparty)({_ID}|$)",
         )
 
-    def starting_dates(self) -> dict[str, str]:
-        found = {
-            "originated": _named(self.dates, r"orig|issue|open|start"),
-            "first_payment": _named(self.dates, r"first"),
-        }
-        return {key: name for key, name in found.items() if name}
+    @cached_property
+    def observed(self) -> str | None:
+        """The column that dates each sighting, in a table that shows the same loans at several dates."""
+        dated = [name for name in self.dates if name in self.filled and name != self.event_date]
+        name = first_named(dated, rf"^month$|{_OBSERVED}", r"month|quarter|^date$")
+        if not name:
+            return None
+        month, days = self.reader.dates(self.cells[name])
+        if self.id and ids_recur(self.cells[self.id], month):
+            return name
+        is_only_date = self.origination in (None, name)
+        return name if is_only_date and (days.are_month_ends or suggests(name, r"snapshot|as ?of")) else None
 
-    def panel_sections(self) -> dict[str, dict[str, Any]]:
-        others = [name for name in self.cells.columns if name not in (*self.dates, self.id, self.arrears)]
-        exit_column = _named(others, r"exit|zero balance|clos|terminat")
-        columns = {
-            "id": self.id,
-            "month": self.month,
-            "days_past_due" if _named([str(self.arrears)], r"dpd|days") else "status": self.arrears,
-            "exit": exit_column,
-            "balance": _named(others, r"current.*(balance|upb)", r"^balance$"),
-            "rate": _named(others, r"current.*rate", r"\brate$"),
-            **self.starting_dates(),
-        }
-        exits: dict[str, list[str]] = {}
-        for label in as_labels(self.cells[exit_column]).drop_nulls().unique().sort() if exit_column else ():
-            meanings = {
-                "default": _BAD,
-                "prepayment": REPAID,
-                "transfer": "transfer|switch",
-                "open": "^(active|open|live|current)$",
-                "other": "",
-            }
-            if not label.isdigit():
-                exits.setdefault(
-                    next(kind for kind, pattern in meanings.items() if re.search(pattern, label)), []
-                ).append(label)
-        return {"data.columns": {key: name for key, name in columns.items() if name}, "data.exits": exits}
+    @cached_property
+    def arrears(self) -> str | None:
+        counts = [
+            column.name
+            for column in self.cells
+            if column.name not in self.dates
+            and looks_numeric(without_bounds(column.head(2_000))).mode().any()
+        ]
+        return first_named(counts, r"dpd|days (past|in arrears|late)", r"arrears|delinq", r"status")
 
-    def outcome(self) -> tuple[str, list[str] | None] | None:
-        """The column, and its events' labels where they are words."""
+    @cached_property
+    def is_panel(self) -> bool:
+        """A panel tells each month's state. Snapshots carry an outcome that looks ahead."""
+        if not (self.id and self.observed and self.arrears):
+            return False
+        column, _ = self.outcome
+        looks_ahead = bool(column) and bool(self.score or suggests(column, r"\d|next|within|target|^bad$"))
+        month = self.reader.months(self.cells[self.observed])
+        is_yearly = (month.unique().sort().diff() > 3).all()
+        return ids_recur(self.cells[self.id], month) and not (looks_ahead or is_yearly)
+
+    @cached_property
+    def outcome(self) -> tuple[str, list[str] | None]:
+        """The column, or nothing, and its events' labels where they are words."""
         few = {
             column.name: set(as_labels(column).drop_nulls())
             for column in self.cells
-            if 2 <= column.n_unique() <= 20
+            if 2 <= column.n_unique() <= 20 and not suggests(column.name, BEFORE_THE_LOAN)
         }
         flags = [name for name, labels in few.items() if len(labels) >= 2 and labels <= YES | NO]
         worded = [name for name in few if _bad_labels(self.cells[name])]
-        by_name = _named(flags, rf"^(is )?({_BAD})(ed)?( flag| ind(icator)?)?$") or _named(
-            worded, "status|outcome|result"
-        )
         column = (
-            by_name
-            or _named(flags, _BAD, r"target|label|outcome|event|^y$|^class$|cured?$|status")
+            first_named(flags, rf"^(is )?({BAD})(ed)?( flag| ind(icator)?)?$")
+            or first_named(worded, "status|outcome|result")
+            or first_named(flags, BAD, r"target|label|outcome|event|^y$|^class$|cured?$|status")
+            or next(filter(self._goes_with_event_date, flags), None)
             or next(iter(worded), None)
         )
-        return (column, _bad_labels(self.cells[column]) or None) if column else None
+        return (column, _bad_labels(self.cells[column]) or None) if column else ("", None)
 
+    def _goes_with_event_date(self, flag: str) -> bool:
+        if not self.event_date:
+            return False
+        agrees = as_labels(self.cells[flag]).is_in(YES) == self.cells[self.event_date].is_not_null()
+        return agrees.sum() > 0.99 * len(agrees)
+
+    @cached_property
+    def is_event(self) -> pl.Series | None:
+        column, positive = self.outcome
+        if not column:
+            return None
+        return as_labels(self.cells[column]).is_in(
+            as_labels(pl.Series(positive)).to_list() if positive else YES
+        )
+
+    @cached_property
     def origination(self) -> str | None:
-        complete = [name for name in self.dates if self.cells[name].null_count() < 0.05 * len(self.cells)]
-        return _named(
-            complete,
+        return first_named(
+            (name for name in self.dates if name in self.filled),
             r"origina?t|^orig|issue|approv|applica|vintage|book|grant",
             r"disburs|fund|start|open",
             r"^(loan )?(date|month)$",
         )
 
+    @cached_property
     def event_date(self) -> str | None:
-        return _named(self.dates, _BAD + "|event", r"^last (pymnt|payment)")
+        return first_named(self.dates, BAD + "|event", r"^last (pymnt|payment)")
 
-    def features(
-        self, taken: set[str | None], is_event: pl.Series | None, date: str | None
-    ) -> dict[str, str | None]:
-        """Each other column, with the reason to leave it out if there is one."""
-        dated = self.reader.months(self.cells[date]) if date else None
-        found: dict[str, str | None] = {}
+    @cached_property
+    def weight(self) -> str | None:
+        return first_named(self.filled, r"^sampl(e|ing) (weight|wgt|wt)$")
+
+    @cached_property
+    def score(self) -> str | None:
+        """An existing PD. In a name, "pd" may also mean past due, and whole numbers are then a count."""
         for column in self.cells:
-            if column.name not in taken:
-                try:
-                    found[column.name] = self._objection(column, is_event, dated)
-                except StudyError as error:
-                    found[column.name] = str(error).split(": ", 1)[-1]
-        for name in [name for name, reason in found.items() if not reason][MAX_FEATURES:]:
-            found[name] = f"a study may have {MAX_FEATURES} features"
-        return found
-
-    def _objection(
-        self, column: pl.Series, is_event: pl.Series | None, dated: pl.Series | None
-    ) -> str | None:
-        if column.drop_nulls().n_unique() < 2:
-            return "it does not vary"
-        values = self.reader.feature(column, dated)
-        is_number, distinct = values.dtype.is_numeric(), values.n_unique()
-        if column.name in self.dates and (dated is None or (values < 0).any()):
-            return "suspected leak: a date after origination" if dated is not None else "a date"
-        if is_event is not None and (
-            reason := leak_reason(
-                values.filter(is_event.is_not_null()), is_event.drop_nulls().cast(pl.Int8).to_numpy()
-            )
-        ):
-            return f"suspected leak: {reason}"
-        if distinct == len(values) and is_number and (values.diff().drop_nulls() == 1).all():
-            return "it numbers the rows"
-        if distinct > (_MANY_LEVELS if not is_number else 20) and (
-            not is_number or _named([column.name], _CODES)
-        ):
-            return f"an id, a code or free text, with {distinct:,} values"
-        if dated is not None and is_number and ((values - dated // 12).abs() <= 1).sum() > 0.9 * len(values):
-            return "it restates the origination year"
-        return "an existing score: see [models]" if column.name == self.existing_score() else None
-
-    def existing_score(self) -> str | None:
-        with suppress(StudyError):
-            if (name := _named(self.cells.columns, _SCORES)) and self.reader.numbers(
-                self.cells[name]
-            ).is_between(0, 100).all():
-                return name
+            if suggests(column.name, _SCORE) and not suggests(column.name, _PAST_DUE):
+                with suppress(StudyError):
+                    values = self.reader.numbers(column)
+                    if values.is_between(0, 100).all() and (values != values.round()).any():
+                        return column.name
         return None
 
-    def score_scale(self, name: str) -> dict[str, bool]:
-        return {"percent": True} if (self.reader.numbers(self.cells[name]) > 1).any() else {}
+    def is_percent(self, name: str) -> bool:
+        return (self.reader.numbers(self.cells[name]) > 1).any()
 
     def last_month(self, *names: str) -> str:
-        return months.to_text(
-            max(pl.concat([self.reader.months(self.cells[name]) for name in names]).drop_nulls())
-        )
+        dated = pl.concat([self.reader.months(self.cells[name]) for name in names])
+        return months.to_text(max(dated.drop_nulls().unique()))
+
+
+def _bad_labels(column: pl.Series) -> list[str]:
+    values = column.drop_nulls().unique().sort()
+    return [value for value in values if suggests(value, BAD) and not suggests(value, r"^(no|non|not)\b")]
