@@ -7,9 +7,8 @@ import polars as pl
 
 from vintagelab.cohorts.table import label_table
 from vintagelab.sources.files import find_files
-from vintagelab.sources.request import Request
-from vintagelab.study.outcome import Outcome
-from vintagelab.study.own_data import TableData
+from vintagelab.sources.request import request_of
+from vintagelab.study.schema import Study
 
 
 def read_table(source, outcome=None, scores=(), **data):
@@ -20,10 +19,12 @@ def read_table(source, outcome=None, scores=(), **data):
     elif "\n" in source:
         Path("loans.csv").write_bytes(source.encode())
         source = "loans.csv"
-    settings = TableData(format="table", **data)
-    rule = Outcome(**{"column": "bad", "horizon_months": 12} | (outcome or {}))
-    request = Request(settings.features, tuple(scores), tuple(scores))
-    return label_table(find_files(source, Path.cwd()), settings, rule, request)
+    study = Study(
+        data={"format": "table", **data},
+        outcome={"column": "bad", "horizon_months": 12} | (outcome or {}),
+        models={name: {"kind": "column", "column": name} for name in scores} or {"logistic": {}},
+    )
+    return label_table(find_files(source, Path.cwd()), study.data, study.outcome, request_of(study))
 
 
 def said(table, topic):

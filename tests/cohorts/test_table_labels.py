@@ -27,6 +27,19 @@ def test_junk_in_a_flag_is_refused_by_line(positive):
         read_table("a,bad\n1,0\n2,1\n3,1x\n", {"positive": positive})
 
 
+@pytest.mark.parametrize("junk", ["0.558", "Unknown", "???"])
+def test_junk_among_worded_outcomes_is_never_a_good_loan(junk):
+    text = f"a,bad\n1,Paid\n2,Charged Off\n3,{junk}\n"
+    with pytest.raises(StudyError, match="line 4, column 'bad'"):
+        read_table(text, {"positive": "Charged Off"})
+    assert read_table(text, {"positive": "Charged Off"}, missing=junk).rows["outcome"].count() == 2
+
+
+def test_a_misspelt_event_is_a_warning():
+    table = read_table("a,bad\n1,Paid\n2,Charged Off\n3,Charge-off\n", {"positive": "Charged Off"})
+    assert "'charge-off' (1 rows) counts as no event" in said(table, "labels")
+
+
 def test_a_lost_exit_cell_is_no_open_loan():
     text = "id,issued,how,left\nA,2011-01-15,#REF!,\nB,2011-01-15,,\nC,2011-01-15,lost,2011-05-01\n"
     columns = {"exit": "how", "exit_date": "left"}

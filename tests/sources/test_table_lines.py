@@ -19,7 +19,7 @@ DATA = {"id": "id", "date": "issued", "features": ["grade"]}
 
 def test_a_loan_is_not_dropped_for_the_word_it_starts_with():
     assert read_table(HEADER + ROWS, **DATA).rows["outcome"].to_list() == [0, 1, 0]
-    assert read_table(HEADER + ROWS, features=["grade"]).rows["outcome"].count() == 3
+    assert len(read_table(HEADER + ROWS + "Total,,,12,\nAverage,,,0.33,\n", features=["grade"]).rows) == 3
 
 
 def test_titles_captions_totals_and_footers_are_counted_by_line():
@@ -45,6 +45,7 @@ def test_titles_captions_totals_and_footers_are_counted_by_line():
         (HEADER + ROWS.replace("0,ok", '0,"ok', 1), "line 2: a quote opens"),
         (HEADER + ROWS.replace(",ok", ',"ok'), "line 2: a quote opens"),
         (HEADER + ROWS + ROWS.replace("L2", '"L2'), "line 6: a quote opens"),
+        (HEADER + ROWS + "id,grade,issued,bad,remark\n", "line 5: a second header"),
         (HEADER + ROWS + "Goo", "line 5: 1 fields"),
         (HEADER + ROWS + "Good;L4;2011-01-15;0;ok\n", "line 5: 1 fields"),
         (

@@ -1,6 +1,7 @@
 """What a table's outcome and exit columns say of each loan."""
 
 import re
+from difflib import SequenceMatcher
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from vintagelab.study.own_data import TableExits
 YES = {"1", "true", "yes", "y", "t"}
 NO = {"0", "false", "no", "n", "f"}
 _MAX_LABELS = 50
+_UNKNOWN = r"unknown|not (known|available)|missing|error|tb[cd]|\?+"
 
 
 def read_labels(cells: pl.Series, listed: tuple[str, ...], reader: ColumnReader) -> pl.Series:
@@ -30,7 +32,7 @@ def read_events(labels: pl.Series, rule: Outcome, reader: ColumnReader) -> pl.Se
             f"{reader.place(labels)}: {len(found):,} different values, so it is no outcome. "
             "Check outcome.column."
         )
-    _refuse_strays(labels, found, rule.positive or (), reader)
+    _refuse_strays(labels, rule.positive or (), reader)
     if rule.positive:
         is_event = labels.is_in(_positive_labels(labels, found, rule.positive, reader))
     elif set(found) <= YES | NO:
@@ -73,19 +75,26 @@ def _meant(listed: tuple[str, ...]) -> set[str]:
     return YES | NO | {as_label(label.strip()) for label in listed}
 
 
-def _refuse_strays(
-    labels: pl.Series, found: list[str], listed: tuple[str, ...], reader: ColumnReader
-) -> None:
-    """A rare other value in a column of yes and no is junk or a subtotal, and might hide an event."""
-    meant = _meant(listed)
-    is_flag = set(found) & YES and set(found) & NO
-    if is_flag and not set(found) <= meant:
-        odd = (~labels.is_in(meant)).arg_true()
-        if len(odd) <= max(1, 0.01 * len(labels)):
-            raise StudyError(
-                f"{reader.place(labels, odd[0])}: '{labels[odd[0]]}' is neither yes nor no. If it is a "
-                "subtotal, remove it. If it means unknown, list it in data.missing."
-            )
+def _refuse_strays(labels: pl.Series, listed: tuple[str, ...], reader: ColumnReader) -> None:
+    """Junk would count as no event, and might hide one."""
+    counts = dict(labels.drop_nulls().value_counts().iter_rows())
+    others = {label: count for label, count in counts.items() if label not in _meant(listed)}
+    is_flag = counts.keys() & YES and counts.keys() & NO
+    junk = others if is_flag else {label: count for label, count in others.items() if not _has_letters(label)}
+    is_worded = all(map(_has_letters, listed)) and len(junk) < len(others)
+    is_rare = sum(junk.values()) <= max(1, 0.01 * len(labels))
+    strays = list(junk) if is_rare and (is_flag or is_worded) else []
+    strays += [label for label in others if re.fullmatch(_UNKNOWN, label)]
+    if strays:
+        row = labels.is_in(strays).arg_true()[0]
+        raise StudyError(
+            f"{reader.place(labels, row)}: '{labels[row]}' is neither yes nor no. If it is a subtotal, "
+            "remove it. If it means unknown, list it in data.missing."
+        )
+
+
+def _has_letters(label: str) -> bool:
+    return any(map(str.isalpha, label))
 
 
 def _positive_labels(
@@ -101,13 +110,19 @@ def _positive_labels(
             raise StudyError(f"outcome.positive: {reader.place(labels)} never holds '{label}'. {hint}")
         if hint.startswith("Did"):
             reader.notes.append(warning("labels", f"No loan has the outcome '{label}'. {hint}"))
+    counts = dict(labels.value_counts().iter_rows())
     for other in others:
-        resembles = any(label in other or label.startswith(other) for label in positive if len(label) > 3)
+        resembles = any(_resembles(other, label) for label in positive if len(label) > 3)
         if resembles and not re.match(r"(no|not|non|never)\b", other):
             text = (
-                f"The outcome '{other}' ({(labels == other).sum():,} rows) counts as no event. If it is one, "
+                f"The outcome '{other}' ({counts[other]:,} rows) counts as no event. If it is one, "
                 "add it to outcome.positive."
             )
             reader.notes.append(warning("labels", text))
-    reader.notes.append(Note("labels", f"These outcomes count as no event: {'; '.join(others)}."))
+    counted = "; ".join(f"{other} ({counts[other]:,})" for other in others)
+    reader.notes.append(Note("labels", f"These outcomes count as no event: {counted}."))
     return positive
+
+
+def _resembles(other: str, label: str) -> bool:
+    return label in other or label.startswith(other) or SequenceMatcher(a=other, b=label).ratio() > 0.8

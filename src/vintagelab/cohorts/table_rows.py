@@ -37,7 +37,8 @@ class TableRows:
 def read_rows(paths: Sequence[Path], data: TableData, rule: Outcome, request: Request) -> TableRows:
     keys = {name: request.key_of(name) for name in request.columns}
     keys = _named_columns(data, rule) | keys
-    cells, reader = read_whole(open_tables(paths, data), keys, data, stored=True, date=data.date)
+    tables = open_tables(paths, data)
+    cells, reader = read_whole(tables, keys, data, stored=True, date=data.date, outcome=rule.column)
     ids = as_text(cells[data.id]) if data.id else pl.repeat(None, len(cells), dtype=pl.String, eager=True)
     rows = ids.to_frame("id").with_columns(month=_NO_MONTH, opens=_NO_MONTH)
     month = None

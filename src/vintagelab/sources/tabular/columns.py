@@ -234,6 +234,7 @@ def read_whole(
     *,
     stored: bool = False,
     date: str | None = None,
+    outcome: str | None = None,
 ) -> tuple[pl.DataFrame, ColumnReader]:
     """Every row of the tables, and the reader that suits them, whose notes count the other lines.
 
@@ -243,7 +244,7 @@ def read_whole(
     batches: list[pl.DataFrame] = []
     places = Places()
     for table in tables:
-        for batch in table.read_stored(keys, date):
+        for batch in table.read_stored(keys, date, outcome):
             batches.append(batch.cells)
             places.add(table, batch.lines)
             if most_rows and len(places) >= most_rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from statistics import multimode
 from typing import NamedTuple
 
 import polars as pl
@@ -51,11 +52,13 @@ class Table:
         for batch in self.read_stored(keys):
             yield pl.DataFrame([as_text(column) for column in batch.cells])
 
-    def read_stored(self, keys: dict[str, str], date: str | None = None) -> Iterator[Batch]:
+    def read_stored(
+        self, keys: dict[str, str], date: str | None = None, outcome: str | None = None
+    ) -> Iterator[Batch]:
         """The columns in `keys`, which maps each to the study key that names it, in their stored types.
 
-        Empty cells are null. Lines that hold no loan go to the ledger. `date` is a column that every loan
-        fills, which tells a row of totals from a loan that only starts with such a word.
+        Empty cells are null. Lines that hold no loan go to the ledger. The column `date`, or else
+        `outcome`, tells a row of totals from a loan that only starts with such a word.
         """
         positions = {column: self.position(column, key) for column, key in keys.items()}
         for stored, lines in self.load(sorted(set(positions.values()))):
@@ -64,18 +67,24 @@ class Table:
             )
             batch = Batch(cells, lines)
             if self.separator is not None:
-                batch = self._without_filler(batch, stored, date)
+                batch = self._without_filler(batch, stored, date, outcome)
             self.ledger.rows += len(batch.lines)
             yield batch
 
-    def _without_filler(self, batch: Batch, stored: pl.DataFrame, date: str | None) -> Batch:
+    def _without_filler(
+        self, batch: Batch, stored: pl.DataFrame, date: str | None, outcome: str | None
+    ) -> Batch:
         first = stored.to_series(0)
         has_gap = batch.cells.select(pl.any_horizontal(pl.nth(0).is_null(), pl.nth(-1).is_null())).to_series()
-        is_odd = has_gap | first.str.contains(self.header[0], literal=True) | first.str.contains(_SUMMARY)
+        is_name = first.str.strip_chars().is_in(list(filter(None, self.header))) | first.str.starts_with(
+            "\ufeff"
+        )
+        is_odd = has_gap | is_name | first.str.contains(_SUMMARY)
         suspects = is_odd.fill_null(True).arg_true()
         if suspects.is_empty():
             return batch
-        reasons = self._filler_reasons(stored[suspects], batch.cells[date][suspects] if date else None)
+        self._refuse_other_headers(stored[suspects], batch.lines[suspects])
+        reasons = self._filler_reasons(stored[suspects], _is_no_loan(batch.cells[suspects], date, outcome))
         if not reasons.count():
             return batch
         for reason in reasons.drop_nulls().unique().sort():
@@ -83,7 +92,18 @@ class Table:
         is_kept = pl.repeat(True, len(stored), eager=True).scatter(suspects, reasons.is_null())
         return Batch(batch.cells.filter(is_kept), batch.lines.filter(is_kept))
 
-    def _filler_reasons(self, stored: pl.DataFrame, dates: pl.Series | None) -> pl.Series:
+    def _refuse_other_headers(self, stored: pl.DataFrame, lines: pl.Series) -> None:
+        """Files pasted one under another may order their columns differently."""
+        is_names = stored.select(pl.all_horizontal(pl.all().is_in(self.header))).to_series()
+        for row in (is_names & (stored.to_series(0) != "")).arg_true():
+            names = list(stored.row(row))
+            if names != self.header and sorted(names) == sorted(self.header):
+                raise StudyError(
+                    f"{self.name}, {self.ledger.unit} {lines[row]:,}: a second header has the columns in "
+                    "another order. Save the two parts as two files."
+                )
+
+    def _filler_reasons(self, stored: pl.DataFrame, is_no_loan: pl.Series | None) -> pl.Series:
         """Why each row is no loan; null for one that may be."""
         texts = [pl.nth(at) for at in range(stored.width)]
         filled = pl.sum_horizontal(text != "" for text in texts)
@@ -91,11 +111,11 @@ class Table:
             text.str.strip_prefix("\ufeff").str.strip_chars('"') == name
             for text, name in zip(texts, self.header, strict=True)
         )
-        if dates is None:
-            # "Average" is also a grade, and with no date nothing shows that such a row is no loan.
+        if is_no_loan is None:
+            # "Average" is also a grade, and nothing here shows that such a row is no loan.
             is_total = texts[0].str.contains("(?i)total") & (filled < sum(map(bool, self.header)))
         else:
-            is_total = pl.lit(dates.str.contains(_SUMMARY).fill_null(True))
+            is_total = pl.lit(is_no_loan)
         reason = (
             pl.when(filled == 0)
             .then(pl.lit(EMPTY))
@@ -107,6 +127,17 @@ class Table:
             .then(pl.lit(TOTAL))
         )
         return stored.select(pl.all().fill_null("").str.strip_chars()).select(reason).to_series()
+
+
+def _is_no_loan(cells: pl.DataFrame, date: str | None, outcome: str | None) -> pl.Series | None:
+    """Whether a row has no date, or else has for its outcome nothing, a sum or a mean."""
+    if date:
+        return cells[date].str.contains(_SUMMARY).fill_null(True)
+    if not outcome:
+        return None
+    number = cells[outcome].cast(pl.Float64, strict=False)
+    is_sum_or_mean = (number >= 10) | (number != number.round())
+    return cells[outcome].str.contains(_SUMMARY).fill_null(True) | is_sum_or_mean.fill_null(False)
 
 
 def _tidy(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -126,7 +157,10 @@ def header_row(rows: list[list[str]]) -> int | None:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if sum(count > 1 for count in filled) < 2:
         return None
-    return next(at for at, count in enumerate(filled) if count > 0.7 * max(filled))
+    # Two lines run together are fuller than the header.
+    usual_width = max(multimode(len(row) for row, count in zip(rows, filled, strict=True) if count > 1))
+    fullest = min(max(filled), usual_width)
+    return next(at for at, count in enumerate(filled) if count > max(1, 0.7 * fullest))
 
 
 class NoTableError(StudyError):
