@@ -39,7 +39,7 @@ def test_sba_has_the_published_counts_and_its_summary_flags_the_crisis():
     ("name", "leak", "topics"),
     [
         ("lending_club_2007_2011.csv.gz", "recoveries", set()),
-        ("sba_national_sample.csv.gz", "term", {"resolved only"}),
+        ("sba_national_sample.csv.gz", "term", {"resolved only", "survivors"}),
         ("sba_504.csv.gz", None, set()),
         ("vehicle_loans.csv.gz", None, {"repeated rows"}),
         ("taiwan_cards.csv.gz", None, set()),

@@ -1,7 +1,7 @@
 """What a table's outcome and exit columns say of each loan."""
 
 import re
-from difflib import SequenceMatcher
+from difflib import ndiff
 
 import polars as pl
 
@@ -125,4 +125,5 @@ def _positive_labels(
 
 
 def _resembles(other: str, label: str) -> bool:
-    return label in other or label.startswith(other) or SequenceMatcher(a=other, b=label).ratio() > 0.8
+    edits = sum(not step.startswith(" ") for step in ndiff(other, label))
+    return label in other or label.startswith(other) or edits <= len(label[:12]) / 3

@@ -98,8 +98,8 @@ class _Sieve:
         lent = first_named(self.guess.cells.columns, _AMOUNT_LENT)
         if lent and self.is_event is not None and self.is_event.sum() >= 10:
             is_whole = values == self.guess.cells[lent].cast(pl.Float64, strict=False)
-            good = is_whole.filter(~self.is_event).sum() / max(1, (~self.is_event).sum())
-            bad = is_whole.filter(self.is_event).sum() / self.is_event.sum()
+            good = pl.select(pl.lit(is_whole).filter(~self.is_event).mean()).item() or 0
+            bad = pl.select(pl.lit(is_whole).filter(self.is_event).mean()).item() or 0
             if good > max(0.2, 10 * bad):
                 return f"suspected leak: it reaches '{lent}' only in good loans, as an amount repaid does"
         return None
