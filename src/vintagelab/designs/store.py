@@ -42,7 +42,7 @@ def write_rows(folder: Path, rows: pl.DataFrame, features: Sequence[str]) -> dic
         columns = {column.name: hash_frame(column.to_frame("value")) for column in part["x"].struct.unnest()}
         parts.append((year, hash_frame(part.select(*ROW_SCHEMA)), columns))
     numeric = [column.name for column in rows["x"].struct.unnest() if column.dtype.is_numeric()]
-    return {"parts": parts, "numeric": numeric}
+    return {"parts": parts, "numeric": numeric, "loans_recur": rows["loan_id"].hash().n_unique() < len(rows)}
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class Store:
     features: tuple[str, ...]
     seed: int
     every_history: Histories = field(default_factory=Histories)
+    loans_recur: bool = False
+    """Whether any loan has more than one row, in any years."""
 
     @classmethod
     def of(cls, entries: Sequence[Entry], features: tuple[str, ...], seed: int) -> tuple["Store", Census]:
@@ -62,7 +64,9 @@ class Store:
             for year, *hashes in entry.meta["parts"]
         ]
         counts = pl.concat(pl.read_parquet(entry.folder / "census.parquet", glob=False) for entry in entries)
-        return cls(tuple(sorted(parts, key=lambda part: part.year)), features, seed), Census(counts)
+        in_order = tuple(sorted(parts, key=lambda part: part.year))
+        loans_recur = any(entry.meta["loans_recur"] for entry in entries)
+        return cls(in_order, features, seed, loans_recur=loans_recur), Census(counts)
 
     def narrowed(self, *selections: Selection) -> "Store":
         years = {year for selection in selections for year in selection.years}
@@ -78,7 +82,7 @@ class Store:
         parts = [
             (part.labels, [part.columns[name] for name in names]) for part in self.narrowed(selection).parts
         ]
-        return [selection, names, self.seed, parts]
+        return [selection, names, self.seed, self.loans_recur, parts]
 
     def paths(self, selection: Selection) -> tuple[Path, ...]:
         return tuple(part.path for part in self.narrowed(selection).parts)

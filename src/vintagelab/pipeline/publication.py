@@ -16,6 +16,7 @@ from vintagelab.report import page
 from vintagelab.report.latex import to_latex
 from vintagelab.results import output
 from vintagelab.results.document import compose
+from vintagelab.study.event_name import event_name
 from vintagelab.study.own_data import TableData
 from vintagelab.study.schema import Study
 from vintagelab.tables import Tables
@@ -48,9 +49,7 @@ def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
         "snapshots": plan.cohort.is_snapshots,
         "design": study.design,
         "benchmark": study.benchmark,
-        "event": "event"
-        if is_table and "event" not in study.outcome.model_fields_set
-        else study.outcome.event,
+        "event": event_name(study),
         "study": resolved,
         "input_hashes": plan.cohort.hashes,
         "hash_function": "XXH3-128",

@@ -1,10 +1,22 @@
 """Turns a family of estimates into answers, with one chance of error for the whole family."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from vintagelab.stats.significance import Estimate, holm
+from vintagelab.stats.significance import holm
 from vintagelab.verdicts import ALPHA, Answer
+
+
+class Testable(Protocol):
+    """An `Estimate`, or anything else whose interval at `alpha` excludes zero exactly when p is under it."""
+
+    @property
+    def mean(self) -> float: ...
+
+    @property
+    def p(self) -> float | None: ...
+
+    def interval(self, alpha: float) -> tuple[float, float] | tuple[None, None]: ...
 
 
 class Judged(NamedTuple):
@@ -17,7 +29,7 @@ class Judged(NamedTuple):
 
 
 def judge(
-    estimates: Sequence[Estimate], matters: float, either_way: bool = False, alpha: float = ALPHA
+    estimates: Sequence[Testable], matters: float, either_way: bool = False, alpha: float = ALPHA
 ) -> list[Judged]:
     """Is each mean above zero, or with `either_way` on either side of it? The tests are two-sided.
 
