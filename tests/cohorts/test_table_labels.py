@@ -47,6 +47,17 @@ def test_a_lost_exit_cell_is_no_open_loan():
     assert table.rows["outcome"].to_list() == [None, 0, 1]
 
 
+def test_a_repayment_with_no_date_is_not_put_in_the_first_month():
+    text = "id,issued,how,left\nA,2011-01-15,paid,\nB,2011-01-15,lost,\n"
+    settings = {
+        "columns": {"exit": "how", "exit_date": "left"},
+        "exits": {"default": "lost", "prepayment": "paid"},
+    }
+    table = read_table(text, {"column": None, "undated": "at_start"}, **settings, **DATA)
+    assert table.rows.select("outcome", "duration").rows() == [(0, None), (1, 1)]
+    assert "1 exits have no date" in said(table, "undated exits")
+
+
 def test_a_loan_bought_late_has_no_label_but_keeps_its_time_on_the_book():
     text = "id,issued,bought,bad,when\nA,2011-01-15,2011-02-01,0,\nB,2011-01-15,2011-07-01,1,2012-03-01\n"
     table = read_table(text, {"date": "when"}, columns={"first_seen": "bought"}, **DATA)

@@ -40,6 +40,7 @@ def test_stored_numbers_are_not_read_again_as_text():
     assert feature([1.234, 5.678], decimal=",") == [1.234, 5.678]
     assert feature(pl.Series([0.1, None], dtype=pl.Float32)) == [float(np.float32(0.1)), None]
     assert feature([1, -999], missing=[-999]) == [1, None]
+    assert feature([date(2015, 5, 1), date(9999, 12, 31)], missing=["9999-12-31"]) == [1, None]
 
 
 def test_files_may_store_one_column_in_different_types():

@@ -10,6 +10,7 @@ from vintagelab.cohorts.table_outcomes import read_causes, read_events, read_lab
 from vintagelab.cohorts.table_snapshots import decide_snapshots
 from vintagelab.cohorts.table_warnings import REPAID
 from vintagelab.errors import StudyError
+from vintagelab.notes import warning
 from vintagelab.sources.request import Request
 from vintagelab.sources.tabular.cells import as_text
 from vintagelab.sources.tabular.columns import ColumnReader, read_whole
@@ -106,7 +107,17 @@ def _with_exits(
         return rows.with_columns(exit=pl.lit(None, pl.String), exit_month=_NO_MONTH)
     causes = read_causes(cells[data.columns.exit], data.exits, reader)
     has_left = (causes != "unknown").fill_null(False)
-    dated = _dates_of(has_left, cells[data.columns.exit_date], rows["opens"], rule, reader)
+    dated = _dates_of(has_left, cells[data.columns.exit_date], rule, reader)
+    # A default with no date never paid. Nothing of the kind dates a loan that was repaid or sold.
+    is_undated = has_left & (causes != "default") & (causes != rule.event) & dated.is_null()
+    if is_undated.any():
+        text = (
+            f"{is_undated.sum():,} exits have no date in '{data.columns.exit_date}'. Curves and forecasts "
+            "leave those loans out, and so overstate the other exits."
+        )
+        reader.notes.append(warning("undated exits", text))
+    if rule.undated == "at_start":
+        dated = rows["opens"].zip_with(has_left & dated.is_null() & ~is_undated, dated)
     rows = rows.with_columns(exit=causes, exit_month=dated)
     return rows.with_columns(exit=pl.when(_HAS_MATURED).then(pl.lit("maturity")).otherwise("exit"))
 
@@ -117,13 +128,13 @@ def _with_events(
     is_event = read_events(labels, rule, reader)
     if not rule.date:
         return rows.with_columns(outcome=is_event, event_month=_NO_MONTH)
-    dated = _dates_of(is_event.fill_null(False), cells[rule.date], rows["opens"], rule, reader)
+    dated = _dates_of(is_event.fill_null(False), cells[rule.date], rule, reader)
+    if rule.undated == "at_start":
+        dated = rows["opens"].zip_with(is_event.fill_null(False) & dated.is_null(), dated)
     return rows.with_columns(outcome=is_event, event_month=dated)
 
 
-def _dates_of(
-    happened: pl.Series, cells: pl.Series, opens: pl.Series, rule: Outcome, reader: ColumnReader
-) -> pl.Series:
+def _dates_of(happened: pl.Series, cells: pl.Series, rule: Outcome, reader: ColumnReader) -> pl.Series:
     """The month of each event or exit. Other rows' cells are not read, since they often hold a filler."""
     dated = reader.months(cells.set(~happened, None))
     undated = happened & dated.is_null()
@@ -133,4 +144,4 @@ def _dates_of(
             "that "
             'have no date. Set outcome.undated to "exclude" or "at_start".'
         )
-    return opens.zip_with(undated, dated) if rule.undated == "at_start" else dated
+    return dated

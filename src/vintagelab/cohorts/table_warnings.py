@@ -78,8 +78,10 @@ def survivors_only(rows: pl.DataFrame, rule: Outcome) -> list[Note]:
     if first_event is None:
         return []
     is_earlier = labelled["opens"] + rule.horizon <= first_event
+    if is_earlier.sum() < _SURPRISING:
+        return []
     later = labelled.filter(~is_earlier).sort("opens").head(max(1_000, int(is_earlier.sum())))
-    if is_earlier.sum() * later.select(pl.mean("outcome")).item() < _SURPRISING:
+    if is_earlier.sum() * (later.select(pl.mean("outcome")).item() or 0) < _SURPRISING:
         return []
     text = (
         f"No event is dated before {months.to_text(first_event)}, though the windows of {is_earlier.sum():,} "

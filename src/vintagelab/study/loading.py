@@ -28,8 +28,8 @@ def read_document(path: Path) -> dict[str, Any]:
         raise StudyError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise StudyError(
-            f"{path}: not valid TOML: {error}. Text needs straight quotes, each key may appear once, "
-            "and paths need forward slashes or 'single quotes'."
+            f"{path}: not valid TOML: {error}. Text needs straight quotes, spaces must be plain ones, each "
+            "key may appear once, and paths need forward slashes or 'single quotes'."
         ) from None
 
 

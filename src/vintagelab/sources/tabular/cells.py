@@ -31,3 +31,9 @@ def recode(cells: pl.Series, values: pl.Series, readings: pl.Series) -> pl.Serie
     if values.is_empty():
         return pl.repeat(None, len(cells), dtype=readings.dtype, eager=True).rename(cells.name)
     return cells.replace_strict(values, readings, default=None, return_dtype=readings.dtype)
+
+
+def tally(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The different values in order of appearance, and how often each occurs."""
+    filled = cells.drop_nulls()
+    return filled.unique(maintain_order=True), filled.unique_counts()

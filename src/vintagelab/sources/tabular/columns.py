@@ -13,7 +13,7 @@ from vintagelab.names import fold
 from vintagelab.notes import Note
 from vintagelab.sources.limits import MAX_LEVELS
 from vintagelab.sources.tabular import dates, numbers
-from vintagelab.sources.tabular.cells import as_label, as_labels, as_text, recode
+from vintagelab.sources.tabular.cells import as_label, as_labels, as_text, recode, tally
 from vintagelab.sources.tabular.day_counts import DAY_ZERO
 from vintagelab.sources.tabular.places import Places
 from vintagelab.sources.tabular.table import Table
@@ -62,10 +62,12 @@ class ColumnReader:
         codes = [code for code in self._missing_codes if code not in kept]
         if not codes:
             return cells
-        numeric_codes = pl.Series(codes).cast(pl.Float64, strict=False).drop_nulls().to_list()
-        is_missing = cells.cast(pl.Float64, strict=False).is_in(numeric_codes) & (cells.dtype != pl.Date)
+        if cells.dtype == pl.Date:
+            return cells.set(as_labels(cells).is_in(codes).fill_null(False), None)
+        plain = cells.cast(pl.Float64, strict=False)
+        is_missing = plain.is_in(pl.Series(codes).cast(pl.Float64, strict=False).drop_nulls().to_list())
         if not cells.dtype.is_numeric():
-            is_missing = is_missing.fill_null(False) | as_labels(cells).is_in(codes)
+            is_missing = is_missing.fill_null(as_labels(cells.set(plain.is_not_null(), None)).is_in(codes))
         return cells.set(is_missing.fill_null(False), None)
 
     @cached_property
@@ -100,8 +102,8 @@ class ColumnReader:
     def numbers(self, cells: pl.Series) -> pl.Series:
         """Floats. A cell that holds no number is null, and counted unless it is a way to write "missing"."""
         plain = cells.cast(pl.Float64, strict=False)
-        is_plain = cells.dtype.is_numeric() or (self._reads_points and plain.count() == cells.count())
-        if is_plain:
+        is_plain = cells.dtype == pl.String and self._reads_points and numbers.rest_is_blank(cells, plain)
+        if is_plain or cells.dtype.is_numeric():
             values = numbers.finite(plain)
             unread = int(plain.is_infinite().sum())
         else:
@@ -116,7 +118,7 @@ class ColumnReader:
         return (self.data.decimal or self.usual_mark) == "."
 
     def _parse_numbers(self, cells: pl.Series) -> tuple[pl.Series, int]:
-        texts, counts = _tally(cells)
+        texts, counts = tally(cells)
         filled = numbers.without_blanks(texts)
         bare = numbers.without_bounds(filled)
         decimal = self.data.decimal
@@ -142,7 +144,7 @@ class ColumnReader:
 
     def categories(self, cells: pl.Series) -> pl.Series:
         """Levels that differ only in case or spacing take their commonest spelling."""
-        values, counts = _tally(cells)
+        values, counts = tally(cells)
         levels = numbers.without_blanks(as_text(values))
         if levels.count() > MAX_LEVELS:
             raise StudyError(
@@ -163,7 +165,7 @@ class ColumnReader:
         is_word = cells.cast(pl.Float64, strict=False).is_null() & cells.is_not_null()
         if not is_word.any():
             return self.numbers(cells)
-        texts, counts = _tally(cells.filter(is_word))
+        texts, counts = tally(cells.filter(is_word))
         is_blank = numbers.without_blanks(texts).is_null()
         filled = cells.count() - int(counts.filter(is_blank).sum())
         has_few_levels = cells.drop_nulls().n_unique() - is_blank.sum() <= _FEW_LEVELS
@@ -187,7 +189,9 @@ class ColumnReader:
         when, days = self.dates(cells)
         if days.have_short_years:
             today = date.today()
-            when = _in_the_past(when, months.month_index(today.year, today.month) if dated is None else dated)
+            when = dates.in_the_past(
+                when, months.month_index(today.year, today.month) if dated is None else dated
+            )
         return (when if dated is None else dated - when).cast(pl.Float64).rename(cells.name)
 
     def typed(
@@ -203,23 +207,6 @@ class ColumnReader:
             filled = self.without_missing(cells[name])
             columns.append(self.numbers(filled) if name in numeric else self.feature(filled, dated))
         return pl.DataFrame(columns or {"": pl.zeros(len(cells), eager=True)}).to_struct("x")
-
-
-def _tally(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The different values in order of appearance, and how often each occurs."""
-    filled = cells.drop_nulls()
-    return filled.unique(maintain_order=True), filled.unique_counts()
-
-
-def _in_the_past(when: pl.Series, dated: pl.Series | int) -> pl.Series:
-    """Two-digit years moved to the century before their loans: a borrower born in "55" is not born in 2055.
-
-    A column such as the first payment, which never comes before its loan and mostly soon after, is left.
-    """
-    ahead = when - dated
-    if (ahead >= 0).all() and (ahead <= 10 * 12).sum() > 0.5 * ahead.count():
-        return when
-    return when - 100 * 12 * (ahead > 0).fill_null(False).cast(pl.Int32)
 
 
 def _is_mostly_numeric(cells: pl.Series) -> bool:

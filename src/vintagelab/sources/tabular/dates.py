@@ -111,6 +111,17 @@ def looks_like_dates(cells: pl.Series, date_format: str | None = None) -> bool:
     return bool(fits) and sum(fits) >= 0.9 * len(fits)
 
 
+def in_the_past(when: pl.Series, dated: pl.Series | int) -> pl.Series:
+    """Two-digit years moved to the century before their loans: a borrower born in "55" is not born in 2055.
+
+    A column such as the first payment, which never comes before its loan and mostly soon after, is left.
+    """
+    ahead = when - dated
+    if (ahead >= 0).all() and (ahead <= 10 * 12).sum() > 0.5 * ahead.count():
+        return when
+    return when - 100 * 12 * (ahead > 0).fill_null(False).cast(pl.Int32)
+
+
 def _checked(days: pl.Series) -> Days:
     odd = (~days.dt.year().is_between(_YEARS[0], _YEARS[-1])).arg_true()
     if len(odd):

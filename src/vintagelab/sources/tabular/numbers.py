@@ -23,6 +23,11 @@ def without_blanks(cells: pl.Series) -> pl.Series:
     return cells.set(cells.str.contains(f"{SPREADSHEET_ERROR}|{_BLANK}").fill_null(False), None)
 
 
+def rest_is_blank(cells: pl.Series, plain: pl.Series) -> bool:
+    """Whether the cells that a plain cast left null are only NA and its kin."""
+    return plain.count() == cells.count() or cells.filter(plain.is_null()).unique().str.contains(_BLANK).all()
+
+
 def without_bounds(cells: pl.Series) -> pl.Series:
     """`<0.03%` as `0.03%`, and `90+` as `90`."""
     return cells.str.replace(r"^[<>≤≥]=?\s*(.*\d.*)$|^(.*\d%?)\s*\+$", "${1}${2}")
