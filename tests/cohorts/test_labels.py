@@ -1,14 +1,24 @@
 """Labels from monthly histories, against boundary cases and a slow loan-by-loan twin."""
 
-import random
-
 import polars as pl
 import pytest
 from helpers import labelled, month, monthly_row, origination_row, write_freddie
+from monthly_books import (
+    Row,
+    default_shown,
+    months_in_default,
+    one_loan,
+    random_book,
+    slow_label,
+    until_exit,
+    write_book,
+)
 
+from vintagelab.cohorts.monthly import LATE_ENTRY, UNKNOWN_ARREARS
 from vintagelab.sources.agency import blocks
 
-LOAN, FIRST = "F00Q10000001", month(2000, 3)
+LOAN = "F00Q10000001"
+FIRST = month(2000, 3)
 
 
 def label(history, cutoff=40, term=360, **outcome):
@@ -20,7 +30,7 @@ def label(history, cutoff=40, term=360, **outcome):
         status, code, effective = (*entry, None)[:3] if isinstance(entry, tuple) else (entry, "", None)
         rows.append(monthly_row(LOAN, FIRST + age - 1, status, code, effective and FIRST + effective - 1))
     other = "F00Q19999999"
-    rows += [monthly_row(other, FIRST + age) for age in range(cutoff)]
+    rows += [monthly_row(other, FIRST + age) for age in range(-2, cutoff)]
     data = write_freddie(
         "raw", [origination_row(LOAN, FIRST, term=term), origination_row(other, FIRST - 2)], rows
     )
@@ -52,6 +62,9 @@ def current(last):
         pytest.param(current(23), "history stops inside the window", id="a history that stops"),
         pytest.param(current(9) | {10: "6"}, 1, id="a history that stops after its event"),
         pytest.param({30: "0"}, "history starts after the window", id="a history that starts too late"),
+        pytest.param(
+            current(9) | dict.fromkeys(range(10, 31), "XX"), UNKNOWN_ARREARS, id="one that goes dark"
+        ),
         pytest.param({}, "no monthly history", id="no history"),
     ],
 )
@@ -69,56 +82,35 @@ def test_reaching_maturity_is_not_a_prepayment():
     assert label(current(11) | {12: ("0", "01")}, term=12, event="prepayment") == 0
 
 
-def random_book(seed):
-    rng, book = random.Random(seed), {}
-    for number in range(400):
-        first, status, rows = month(2000, 1) + rng.randrange(30), 0, []
-        for period in range(first + rng.randrange(-1, 3), min(first + rng.randrange(70), month(2004, 1))):
-            status = (
-                rng.choice([0, status + 1, status + 1, status + 1, status + 3])
-                if status or rng.random() < 0.04
-                else 0
-            )
-            text = rng.choice(["XX", "RA"]) if rng.random() < 0.01 else str(status)
-            code = rng.choice(["01", "01", "02", "03", "09", "15", "96"]) if rng.random() < 0.02 else ""
-            if rng.random() > 0.05:
-                rows.append((period, text, code, period - rng.choice([0, 0, 0, 1])))
-        book[f"F00Q1{number:07}"] = (first, rows)
-    return book
+@pytest.mark.parametrize("code", ["02", "03", "04", "08", "09", "15", "97", "98"])
+def test_every_credit_exit_is_a_default(code):
+    assert label(current(9) | {10: ("3", code)}) == 1
 
 
-def until_exit(rows):
-    ends = [at for at, row in enumerate(rows) if row[2]]
-    return rows[: ends[0] + 1] if ends else rows
+def test_an_agency_study_can_say_what_the_codes_mean():
+    data = one_loan([Row(FIRST), Row(FIRST + 1, "0", "15")])
+    assert labelled(data | {"exits": {"other": [15]}})["outcome"][0] == 0
+    assert labelled(data | {"exits": {"prepayment": [1, 15]}}, {"event": "prepayment"})["outcome"][0] == 1
 
 
-def is_late(status):
-    return status == "RA" or (status.isdigit() and int(status) >= 6)
+def test_a_loan_first_seen_after_the_event_could_have_happened_has_no_label():
+    def from_age(first, **outcome):
+        return label(dict.fromkeys(range(first, 31), "0"), **outcome)
+
+    assert (from_age(6), from_age(7), from_age(24)) == (0, LATE_ENTRY, LATE_ENTRY)
+    assert (from_age(3, days_past_due=90), from_age(4, days_past_due=90)) == (0, LATE_ENTRY)
+    assert (from_age(1, event="prepayment"), from_age(2, event="prepayment")) == (0, LATE_ENTRY)
 
 
-def slow_label(rows, opens, horizon, cutoff, event):
-    window = range(opens, opens + horizon)
-    if not rows or window[-1] > cutoff or rows[0][0] - opens >= (6 if event == "default" else 1):
-        return None
-    for period, status, code, effective in rows:
-        by_status = {
-            "default": is_late(status),
-            "prepayment": False,
-            "cure": status == "0" and code not in ("02", "03", "09"),
-        }
-        codes = ("02", "03", "09") if event == "default" else ("01",)
-        if (by_status[event] and period in window) or (code in codes and effective in window):
-            return 1
-    telling = [period for period, status, *_ in rows if status != "XX" or event == "prepayment"]
-    return 0 if rows[-1][2] or max(telling, default=0) >= window[-1] else None
+def test_of_default_and_prepayment_only_the_first_counts():
+    data = one_loan([Row(FIRST), Row(FIRST + 1, "6"), Row(FIRST + 2, "0", "01")])
 
+    def labels(event, competing=None):
+        return labelled(data, {"event": event, "competing": competing}).select("outcome", "competing").row(0)
 
-def write_book(book, shuffle=False):
-    months = [monthly_row(loan, *row) for loan, (_, rows) in book.items() for row in rows]
-    if shuffle:
-        random.Random(0).shuffle(months)
-    data = write_freddie("raw", [origination_row(loan, first) for loan, (first, _) in book.items()], months)
-    return data, max(row[0] for _, rows in book.values() for row in rows)
+    assert labels("default", "prepayment") == (1, 0)
+    assert labels("prepayment", "default") == (0, 1)
+    assert labels("prepayment") == (1, None)
 
 
 @pytest.mark.parametrize("event", ["default", "prepayment"])
@@ -135,36 +127,51 @@ def test_labels_equal_the_slow_twin(event, reading, seed, monkeypatch):
     assert labelled(data, {"event": event})["outcome"].to_list() == expected
 
 
+@pytest.mark.parametrize("forbearance", ["suspend", "count"])
+def test_the_dating_of_defaults_equals_the_slow_twin(forbearance):
+    book = random_book(5, loans=1500)
+    found = labelled(write_book(book)[0], {"forbearance": forbearance, "horizon_months": 12})
+    waited = 0
+    for row in found.filter(pl.col("excluded").is_null()).iter_rows(named=True):
+        first, rows = book[row["loan_id"]]
+        rows = until_exit(rows)
+        suspend = forbearance == "suspend"
+        assert row["event_known"] == default_shown(rows, range(first, first + 12), suspend)
+        fell = [period for period in months_in_default(rows, suspend) if period >= first]
+        assert row["duration"] == max(1, (fell[0] if fell else rows[-1].period) - first + 1)
+        waited += (row["event_known"] or 0) > first + 12
+    assert (waited > 3) == (forbearance == "suspend")
+
+
 def test_cure_equals_the_slow_twin():
     book = random_book(3)
     data, cutoff = write_book(book)
     expected = []
-    for _, rows in book.values():
+    for first, rows in book.values():
         rows = until_exit(rows)
-        fell = next(
-            (period for period, status, code, _ in rows if is_late(status) or code in ("02", "03", "09")),
-            None,
-        )
-        expected.append((fell, fell and slow_label(rows, fell + 1, 12, cutoff, "cure")))
+        fell = min(months_in_default(rows), default=None)
+        is_dated = fell and (fell > rows[0].period or fell < first + 6)
+        expected.append((fell, slow_label(rows, fell + 1, 12, cutoff, "cure") if is_dated else None))
     assert {outcome for _, outcome in expected} == {0, 1, None}
-    assert (
-        labelled(data, {"event": "cure", "horizon_months": 12}).select("month", "outcome").rows() == expected
-    )
+    found = labelled(data, {"event": "cure", "horizon_months": 12})
+    assert found.select("month", "outcome").rows() == expected
 
 
-def test_behavioural_rows_equal_the_slow_twin():
+@pytest.mark.parametrize("skim_after", [0, 10**6])
+def test_behavioural_rows_equal_the_slow_twin(skim_after, monkeypatch):
+    monkeypatch.setattr(blocks, "SKIM_AFTER_LINES", skim_after)
     book = random_book(4)
     data, cutoff = write_book(book)
     expected = []
     for loan, (first, rows) in book.items():
         rows = until_exit(rows)
-        for period, status, code, _ in rows:
-            if period % 3 == 2 and not code and not is_late(status):
+        defaults = months_in_default(rows)
+        for period, status, code, *_ in rows:
+            if period % 3 == 2 and not code and period not in defaults:
                 late = sum(period - 12 < then <= period and was not in ("0", "XX") for then, was, *_ in rows)
                 outcome = slow_label(rows, period + 1, 6, cutoff, "default")
-                expected.append(
-                    (loan, period, outcome, period - first + 1, None if status == "XX" else int(status), late)
-                )
+                arrears = None if status == "XX" else int(status)
+                expected.append((loan, period, outcome, period - first + 1, arrears, late))
     found = labelled(data, {"observe_every_months": 3, "horizon_months": 6}).drop_nulls("month")
     assert (
         found.select("loan_id", "month", "outcome", "age", "arrears", "months_in_arrears").rows() == expected

@@ -91,6 +91,43 @@ def test_the_same_rewriting_before_the_as_of_month_does_change_them(book):
     assert not scores(book, "rewritten", earlier).equals(scores(book, "plain"))
 
 
+def paused_until(last, then):
+    """A tenth of the 2006 loans are late on a plan from mid-2007 to `last`, and `then` have this status."""
+
+    def pause(row):
+        if row[1] <= last:
+            return [*row[:3], "4", *row[4:29], "F", *row[30:]]
+        return [*row[:3], then, *row[4:]]
+
+    def rewrite(file, rows):
+        is_2006 = file == "sample_svcg_2006"
+        return [pause(row) if is_2006 and row[0][-1] == "1" and row[1] >= "200707" else row for row in rows]
+
+    return rewrite
+
+
+def test_how_a_forbearance_plan_ends_reaches_a_fit_only_once_it_has_ended(book):
+    def both_endings(last):
+        return [scores(book, f"{last}-{then}", paused_until(last, then)) for then in ("0", "9")]
+
+    assert_frame_equal(*both_endings("200812"), check_exact=True)
+    caught_up, still_late = both_endings("200811")
+    assert not caught_up.equals(still_late)
+
+
+def test_loans_that_are_bought_later_change_no_fit(book):
+    def with_a_pool(file, rows):
+        """Copies of the 2006 loans, first seen in 2008 or, after the as-of month, in 2009."""
+        if file == "sample_orig_2006":
+            return rows + [[*row[:19], row[19] + "9", *row[20:]] for row in rows]
+        if file == "sample_svcg_2006":
+            pool = [row for row in rows if row[1] >= ("200803" if row[0][-1] < "5" else "200903")]
+            return rows + [[row[0] + "9", *row[1:]] for row in pool]
+        return rows
+
+    assert_frame_equal(scores(book, "rewritten", with_a_pool), scores(book, "plain"), check_exact=True)
+
+
 def test_behavioural_fits_do_not_look_ahead_either(book):
     def between(file, rows):
         return [

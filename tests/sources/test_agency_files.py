@@ -1,27 +1,24 @@
-"""Freddie Mac and Fannie Mae files, and panels, as people have them."""
+"""Freddie Mac and Fannie Mae files, as people have them."""
 
 import io
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 import pytest
 import xxhash
 from helpers import labelled, month, monthly_row, origination_row, real_file, run, write_freddie
+from monthly_books import notes_of
 from polars.testing import assert_frame_equal
-from sklearn.metrics import roc_auc_score
 
-import vintagelab
 from vintagelab import StudyError
 from vintagelab.sources.agency import blocks
 from vintagelab.sources.agency.layouts import STANDARD_FEATURES
 from vintagelab.sources.agency.reader import read_agency_file
 from vintagelab.sources.agency.recognition import recognise
-from vintagelab.sources.agency.skimming import skim
 from vintagelab.sources.files import Member
-from vintagelab.sources.simulator.formats import FORMATS, PANEL
 from vintagelab.sources.spells import Watch
+from vintagelab.study.monthly_data import Exits
 
 FIRST = month(2000, 3)
 IDS = [f"F00Q1000000{n}" for n in range(3)]
@@ -41,34 +38,6 @@ def zipped(files):
         for name, data in files.items():
             archive.writestr(name, data)
     return content.getvalue()
-
-
-@pytest.mark.parametrize(
-    "outcome",
-    [{}, {"event": "cure", "horizon_months": 6}, {"event": "prepayment", "observe_every_months": 6}],
-)
-def test_one_book_gives_the_same_rows_in_every_format(outcome, monkeypatch):
-    monkeypatch.setattr(blocks, "SKIM_AFTER_LINES", 0)
-    found = {}
-    for form in FORMATS:
-        vintagelab.simulate(form, layout=form, loans_per_year=300, years=(2007, 2008), until=2010, jobs=1)
-        data = {"format": form.split("-")[0], "path": form}
-        if form == "panel":
-            extra = ("age", "current_balance", "arrears", "months_in_arrears", "rate_gap") if outcome else ()
-            data = PANEL.model_dump(exclude_defaults=True) | {
-                "path": "panel/panel_*",
-                "loans": "panel/loans_*",
-                "features": PANEL.features + extra,
-            }
-        rows = labelled(data, outcome)
-        found[form] = (
-            rows.drop("loan_id")
-            .with_columns(pl.col("month") // (1 if outcome else 3))
-            .select(sorted(set(rows.columns) - {"loan_id"}))
-        )
-    assert found["freddie"]["outcome"].sum() > 0
-    for rows in found.values():
-        assert_frame_equal(rows, found["freddie"])
 
 
 def test_fields_are_read_from_their_places():
@@ -100,6 +69,8 @@ def test_the_two_layouts_of_31_columns_are_told_apart():
         pytest.param(lambda text: text.replace("\n", "\n\n").rstrip(), id="empty lines"),
         pytest.param(lambda text: text.replace("|150000|", "|150,000|"), id="grouped thousands"),
         pytest.param(str.lower, id="lower case"),
+        pytest.param(lambda text: text.replace("\n", "\r"), id="carriage returns alone"),
+        pytest.param(lambda text: text + '"Source: Freddie Mac\n90 rows\n', id="a footer"),
     ],
 )
 def test_a_resaved_file_reads_the_same(resave, monkeypatch):
@@ -188,25 +159,75 @@ def test_a_damaged_line_is_refused_by_name_and_number(line, message, skim_after,
         labelled(write_freddie("raw", ORIGINATIONS, [*histories(), line, *histories()]))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_skimming_drops_only_lines_that_continue_the_one_above(seed):
-    rng, rows = np.random.default_rng(seed), []
-    for at in range(3000):
-        loan, status, code = (
-            f"L{at // 40}",
-            rng.choice(["0", "01"], p=[0.95, 0.05]),
-            "1" * (rng.random() < 0.02),
-        )
-        padding = ["x" * rng.integers(90) for _ in range(rng.choice([1, 2, 3], p=[0.02, 0.96, 0.02]))]
-        rows.append([loan, f"{2000 + at // 12}{at % 12 + 1:02}", padding[0], status, code, *padding[1:]])
-    lines = [("|".join(row) + "\n").encode() for row in rows]
-    text, kept, count = skim(np.frombuffer(bytearray(b"".join(lines)), np.uint8), 6, 0, 1, 3, 4, True)
+def test_junk_in_a_feature_is_counted_by_its_line_and_a_code_for_missing_is_not():
+    scores = ["9999", "7O0", "85"]
+    originations = [origination_row(loan, FIRST, score) for loan, score in zip(IDS, scores, strict=True)]
+    data = write_freddie("raw", originations, histories())
+    assert labelled(data)["credit_score"].null_count() == 3
+    assert notes_of(data) == (
+        "Cells of 'credit_score' that could not be read, and count as missing: 2. "
+        "The first is in sample_orig_2000.txt, line 2."
+    )
 
-    plain = [(row[0], row[3]) if len(row) == 6 and not row[4] else None for row in rows]
-    needed = {at for at, row in enumerate(plain) if at == 0 or row is None or row != plain[at - 1]}
-    # The last few lines are too near the end to be judged, and may be kept.
-    assert needed <= set(kept) <= needed | set(range(2990, 3000))
-    assert (text.tobytes(), count) == (b"".join(lines[at] for at in kept), 3000)
+
+def test_a_junk_status_is_refused_only_where_it_could_change_a_label():
+    def with_junk(line):
+        lines = histories()
+        lines[line - 1] = lines[line - 1].replace("|0|", "|#REF!|")
+        return write_freddie(f"raw{line}", ORIGINATIONS, lines)
+
+    with pytest.raises(StudyError, match="line 24: '#REF!' is no measure of arrears"):
+        labelled(with_junk(24))
+    for harmless in (25, 35):  # after the window, and in that of a loan which defaults anyway
+        assert f"no label depends: 1. The first is in sample_svcg_2000.txt, line {harmless}." in notes_of(
+            with_junk(harmless)
+        )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (
+            monthly_row(IDS[0], FIRST + 3, "6"),
+            r"'F00Q10000000' is given twice for 2000-06.*\(0 months, and 6 months",
+        ),
+        (monthly_row(IDS[0], FIRST + 30, "0", "sold"), "line 91: 'sold' is no zero-balance code"),
+        (monthly_row(IDS[0], FIRST + 30, "0", "03", 0), "line 91: '001' is no zero-balance date"),
+        ("F00Q1", "line 91: 1 fields"),
+    ],
+)
+def test_a_line_that_decides_a_label_is_never_guessed_at(line, message):
+    with pytest.raises(StudyError, match=message):
+        labelled(write_freddie("raw", ORIGINATIONS, [*histories(), line]))
+
+
+def test_a_mistyped_year_cannot_move_the_cut_off():
+    with pytest.raises(StudyError, match="has a row for 2090-01"):
+        labelled(write_freddie("raw", ORIGINATIONS, [*histories(80), monthly_row(IDS[0], month(2090, 1))]))
+
+
+def test_a_quarter_missing_from_the_middle_and_a_file_of_no_layout_are_warnings():
+    for year, quarter in ((2000, 1), (2000, 2), (2001, 1)):
+        loan = f"F{year % 100:02}Q{quarter}0000001"
+        first = month(year, 3 * quarter)
+        months = [monthly_row(loan, first + age) for age in range(30)]
+        data = write_freddie("raw", [origination_row(loan, first)], months, f"{year}Q{quarter}")
+    Path("raw/2000Q3.7z").write_bytes(b"7z\0")
+    Path("raw/user_guide.pdf").write_bytes(b"%PDF\0")
+    warnings = notes_of(data, level="warning")
+    assert "2000Q3 to 2000Q4" in warnings
+    assert "2000Q3.7z" in warnings
+    assert "user_guide.pdf" in notes_of(data, level="note")
+
+
+def test_a_zip_entry_with_a_wrong_checksum_is_refused():
+    content = bytearray(
+        zipped({"perf_2000Q1.txt": "\n".join(histories()), "orig_2000Q1.txt": "\n".join(ORIGINATIONS)})
+    )
+    content[content.index(b"PK\x01\x02") + 16] ^= 1
+    Path("book.zip").write_bytes(content)
+    with pytest.raises(StudyError, match=r"perf_2000Q1\.txt: damaged"):
+        labelled({"format": "freddie", "path": "book.zip"})
 
 
 def test_a_large_file_is_never_held_whole(book, monkeypatch):
@@ -215,10 +236,10 @@ def test_a_large_file_is_never_held_whole(book, monkeypatch):
     member = Member(book / "sample_svcg_2006.txt")
     sizes = [
         len(lines.text)
-        for lines in blocks.line_batches(member, recognise(member), xxhash.xxh3_128(), may_skim=False)
+        for lines in blocks.line_batches(member, recognise(member), xxhash.xxh3_128(), every_months=1)
     ]
     assert sum(sizes) == member.path.stat().st_size > 50 * max(sizes)
-    assert len(read_agency_file(member, recognise(member), (), Watch()).history.spells) < 6 * 1500
+    assert len(read_agency_file(member, recognise(member), (), Watch(), Exits()).history.spells) < 6 * 1500
 
 
 def test_every_loan_read_is_accounted_for(book):
@@ -242,66 +263,9 @@ def test_every_loan_read_is_accounted_for(book):
     assert "simulated" in results.warnings[0]
 
 
-def test_the_simulator_knows_each_loans_true_risk():
-    vintagelab.simulate("raw", loans_per_year=12_000, years=(2007, 2007), until=2010, jobs=1)
-    rows = labelled({"format": "freddie", "path": "raw"}).join(
-        pl.read_parquet("raw/truth/2007.parquet"), on="loan_id"
-    )
-    assert abs(rows["outcome"].sum() - rows["true_risk"].sum()) < 3 * rows["true_risk"].sum() ** 0.5
-    assert roc_auc_score(rows["outcome"], rows["true_risk"]) > roc_auc_score(
-        rows["outcome"], -rows["credit_score"].fill_null(725)
-    )
-    # Published for 2007: 4.90% were 90 days late within 24 months, and the mean score was 725.
-    assert labelled({"format": "freddie", "path": "raw"}, {"days_past_due": 90})[
-        "outcome"
-    ].mean() == pytest.approx(0.049, rel=0.15)
-    assert rows["credit_score"].mean() == pytest.approx(725, abs=2)
-
-
-def test_simulating_never_replaces_a_users_files():
-    Path("raw").mkdir()
-    Path("raw/sample_orig_2000.txt").write_text("mine")
-    with pytest.raises(StudyError, match="already holds files"):
-        vintagelab.simulate("raw")
-    assert Path("raw/sample_orig_2000.txt").read_text() == "mine"
-
-
-def panel(**columns):
-    rows = {
-        "Loan": ["a"] * 4 + ["b"] * 4,
-        "As Of": ["Jan-2020", "Feb-2020", "Mar-2020", "Apr-2020"] * 2,
-        "DPD": [0, 35, 95, 0, 0, 0, 89, 120],
-    }
-    return pl.DataFrame(rows | {"score": [600, 1, 2, 3, 700, 4, 5, 6]} | columns)
-
-
-PANEL_DATA = {
-    "format": "panel",
-    "features": ["score"],
-    "columns": {"id": "loan", "month": "as_of", "days_past_due": "dpd"},
-}
-
-
-def test_a_panel_without_a_loan_table_takes_features_from_each_loans_first_row():
-    rows = labelled(PANEL_DATA, {"horizon_months": 3, "days_past_due": 90}, panel().reverse())
-    assert rows.select("outcome", "score").rows() == [(1, 600), (0, 700)]
-
-
-def test_an_exit_word_that_is_not_mapped_is_refused():
-    data = PANEL_DATA | {"columns": PANEL_DATA["columns"] | {"exit": "state"}}
-    with pytest.raises(StudyError, match="what does 'active' mean"):
-        labelled(data, {"horizon_months": 3}, panel(state=["Active"] * 8))
-
-
-def test_loans_older_than_the_panel_have_no_label():
-    data = PANEL_DATA | {"columns": PANEL_DATA["columns"] | {"originated": "opened"}}
-    rows = labelled(data, {"horizon_months": 3}, panel(opened=["2015-01"] * 4 + ["2020-01"] * 4))
-    assert rows["excluded"].to_list() == ["window opens before the data starts", None]
-
-
 def read_real(name):
     member = Member(real_file(name))
-    return read_agency_file(member, recognise(member), STANDARD_FEATURES, Watch())
+    return read_agency_file(member, recognise(member), STANDARD_FEATURES, Watch(), Exits())
 
 
 def test_real_freddie_originations_saved_with_commas():

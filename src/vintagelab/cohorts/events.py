@@ -18,6 +18,9 @@ def summarise_loans(loans: pl.DataFrame, spells: pl.DataFrame) -> pl.DataFrame:
         first_seen=pl.first("start"),
         arrived_in_default=pl.first("in_default"),
         last_seen=pl.last("end"),
+        last_seen_forborne=(
+            pl.col("forborne") & (pl.col("status") > 0) & (pl.col("exit") == Exit.OPEN)
+        ).last(),
     )
     has_left = pl.col("exit") != Exit.OPEN
     matured = (pl.col("exit") == Exit.PREPAYMENT) & (pl.col("exit_month") >= pl.col("maturity"))

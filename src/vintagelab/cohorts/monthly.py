@@ -14,7 +14,7 @@ from vintagelab.sources.spells import Coverage
 from vintagelab.study.outcome import Outcome
 
 LATE_ENTRY = "first seen after the event could have happened"
-BEFORE_THE_DATA = "window opens before the data starts"
+UNKNOWN_ARREARS = "arrears are unknown from inside the window on"
 _SHOWN_BY_ARREARS = ("default", "cure")
 
 
@@ -35,12 +35,16 @@ class Labeller:
             opens="first_payment",
             excluded=first_reason(
                 (undated, "no origination or first payment date"),
-                (pl.col("first_payment") < first_covered, BEFORE_THE_DATA),
+                (pl.col("first_payment") < first_covered, "window opens before the data starts"),
             ),
         )
 
     def label(self, windows: pl.DataFrame) -> pl.DataFrame:
-        """Rows with `opens` and their loan's summary gain the labels, and `forborne`: how arrears ended."""
+        """Rows with `opens` and their loan's summary gain the standard columns.
+
+        They also gain `shuts`; `is_survivor`; and `forborne`, for arrears at the threshold under forbearance
+        inside the window.
+        """
         rule = self.rule
         rows = windows.with_columns(shuts=pl.col("opens") + rule.horizon - 1)
         rows = rows.hstack(events.time_to_end(rows, self.spells, rule))
@@ -49,6 +53,10 @@ class Labeller:
             rows = _first_of_two(rows.with_columns(rival_known=self._reported(rule.competing, rows)), rule)
         rows = rows.with_columns(
             seen_through=events.first_from_opening(rows, self._telling_spells(), "shuts")
+        )
+        rows = rows.with_columns(
+            forborne=self._forborne(rows),
+            is_survivor=pl.col("entry") > min(map(self._unseen_months, self._events())),
         )
         decided = pl.min_horizontal("closed", "seen_through", *self._known_columns())
         # Nobody knows when such a loan defaulted, and it was never at risk while it was seen.
@@ -61,10 +69,11 @@ class Labeller:
             excluded=self._exclusion(decided),
         )
 
-    def forborne(self, rows: pl.DataFrame) -> pl.Series:
-        """Whether each row's loan was at the threshold under forbearance inside its window."""
+    def _forborne(self, rows: pl.DataFrame) -> pl.Expr:
         shielded = self.spells.filter(pl.col("forborne") & (pl.col("status") >= self.rule.default_status))
-        return (events.first_from_opening(rows, shielded) <= rows["shuts"]).fill_null(False)
+        if "default" not in self._events() or shielded.is_empty():
+            return pl.lit(False)
+        return (pl.col("shuts") >= events.first_from_opening(rows, shielded)).fill_null(False)
 
     def _events(self) -> list[str]:
         return [event for event in (self.rule.event, self.rule.competing) if event]
@@ -90,19 +99,18 @@ class Labeller:
         return max(to_fall_behind, self.coverage.months_to_first_payment) + self.coverage.step - 1
 
     def _exclusion(self, decided: pl.Expr) -> pl.Expr:
-        is_survivor = pl.col("entry") > min(map(self._unseen_months, self._events()))
         return pl.coalesce(
             first_reason((pl.col("cutoff").is_null(), "no monthly history")),
             "excluded",
             first_reason(
                 (pl.col("first_seen") > pl.col("shuts"), "history starts after the window"),
-                (is_survivor, LATE_ENTRY),
+                (pl.col("is_survivor"), LATE_ENTRY),
                 (pl.col("shuts") > pl.col("cutoff"), IMMATURE),
                 (
                     decided.is_null() & (pl.col("last_seen") < pl.col("shuts")),
                     "history stops inside the window",
                 ),
-                (decided.is_null(), "arrears are unknown from inside the window on"),
+                (decided.is_null(), UNKNOWN_ARREARS),
             ),
         )
 

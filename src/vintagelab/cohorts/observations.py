@@ -61,7 +61,9 @@ class Observer:
 
     def _observations(self, rule: Outcome) -> pl.DataFrame:
         assert rule.observe_every_months
-        moments = self._live(self.snapshots.filter(is_observed(pl.col("month"), rule.observe_every_months)))
+        moments = self._live(
+            self.snapshots.filter(is_observed(pl.col("month"), rule.observe_every_months, self.coverage.step))
+        )
         return moments.filter(~pl.col("in_default")) if "default" in (rule.event, rule.competing) else moments
 
     def _first_defaults(self) -> pl.DataFrame:

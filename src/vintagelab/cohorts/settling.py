@@ -1,32 +1,69 @@
 """Turns the spells that were read into one history for each loan, and says which months are in default."""
 
+import numpy as np
 import polars as pl
 
 from vintagelab import months
 from vintagelab.errors import StudyError
-from vintagelab.sources.spells import REPOSSESSED, Exit, Relief, merge_neighbours
+from vintagelab.sources.calendar import rows_by_month
+from vintagelab.sources.spells import REPOSSESSED, Coverage, Exit, Relief, merge_neighbours
+from vintagelab.sources.tally import Tally
 from vintagelab.study.outcome import Outcome
 
 _SAME_LOAN = (pl.col("loan") == pl.col("loan").shift()).fill_null(False)
+_MONTHS = (pl.col("end") - pl.col("start") + 1).cast(pl.Int64).alias("months")
 _HAS_LEFT = pl.col("exit") != Exit.OPEN
 
 
-def settle_histories(spells: pl.DataFrame, rule: Outcome, until: int | None) -> tuple[pl.DataFrame, int]:
-    """One history for each loan, ending at its first exit; and how many loans had rows after that.
+def settle_histories(spells: pl.DataFrame, rule: Outcome, coverage: Coverage, tally: Tally) -> pl.DataFrame:
+    """One history for each loan, ending at its first exit. Every monthly row that is dropped is counted.
 
     `spells` also have `loan`, which numbers the loans, and `cutoff`, the last month of their file. The result
     is sorted by `loan` and `start`, has no overlaps, and adds `forborne` and `in_default`.
     """
+    read = spells
     if spells["cutoff"].n_unique() > 1:
         spells = _latest_release(spells)
-    if until is not None:
-        spells = spells.filter(pl.col("start") <= until)
-        spells = spells.with_columns(pl.col("end", "cutoff").clip(upper_bound=until))
     spells = _without_repeats(spells.sort("loan", "start"))
+    if repeated := _rows_in(read) - _rows_in(spells):
+        what = "Monthly rows that another row or a later release gives again, and that count once"
+        tally.add("repeated", what, repeated, months.to_text(_first_repeat(read, spells)))
+    if coverage.until is not None:
+        spells = spells.filter(pl.col("start") <= coverage.until)
+        spells = spells.with_columns(pl.col("end", "cutoff").clip(upper_bound=coverage.until))
     last_to_leave = pl.when(_HAS_LEFT).then("loan").forward_fill().shift()
     after_exit = spells.select(last_to_leave.eq_missing(pl.col("loan"))).to_series()
-    revived = spells["loan"].filter(after_exit).n_unique()
-    return _mark_defaults(spells.filter(~after_exit), rule), revived
+    _count(tally, "Monthly rows after a loan's exit, which are ignored", spells.filter(after_exit))
+    spells = spells.filter(~after_exit)
+    _count_unknown_months(spells, coverage, tally)
+    return _mark_defaults(spells, rule)
+
+
+def _count_unknown_months(spells: pl.DataFrame, coverage: Coverage, tally: Tally) -> None:
+    if coverage.has_arrears:
+        unknown = spells.filter(pl.col("status").is_null() & ~_HAS_LEFT)
+        _count(tally, "Monthly rows whose arrears are unknown, which are no default", unknown)
+    gaps = spells.select(
+        "loan_id",
+        start=pl.when(_SAME_LOAN).then(pl.col("end").shift() + coverage.step),
+        end=pl.col("start") - coverage.step,
+    )
+    what = "Months missing from inside a loan's history, which are no default"
+    _count(tally, what, gaps.filter(pl.col("start") <= pl.col("end")))
+
+
+def _count(tally: Tally, what: str, spells: pl.DataFrame) -> None:
+    if len(spells):
+        tally.add("histories", what, _rows_in(spells), months.to_text(spells.select(pl.min("start")).item()))
+
+
+def _first_repeat(read: pl.DataFrame, kept: pl.DataFrame) -> int:
+    before = rows_by_month(read)
+    return int(np.argmax(before > np.resize(rows_by_month(kept), len(before))))
+
+
+def _rows_in(spells: pl.DataFrame) -> int:
+    return int(spells.select(_MONTHS.sum()).item())
 
 
 def _latest_release(spells: pl.DataFrame) -> pl.DataFrame:

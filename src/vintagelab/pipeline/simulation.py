@@ -10,7 +10,8 @@ from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.results import output
 from vintagelab.sources.files import MARKER
-from vintagelab.sources.simulator.writing import vintage_years, write_vintage
+from vintagelab.sources.simulator.vintages import vintage_years
+from vintagelab.sources.simulator.writing import check_layout, write_vintage
 from vintagelab.study.loading import describe_fault
 from vintagelab.study.monthly_data import Book
 
@@ -22,7 +23,8 @@ def write_book(
         book = Book.model_validate(settings)
     except ValidationError as error:
         raise StudyError(describe_fault(error)) from None
-    years = vintage_years(book, layout)
+    check_layout(book, layout)
+    years = vintage_years(book)
     # Simulated files bear the names of real ones, and must never replace them or be read along with them.
     if (
         folder.exists()

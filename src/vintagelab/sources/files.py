@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO
 
-from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from vintagelab.errors import StudyError, suggest
 from vintagelab.sources.inflating import open_entry, open_gzip
@@ -56,7 +56,7 @@ class Member:
                 if self.file_name.endswith(".gz"):
                     stream = stack.enter_context(open_gzip(stream))
                 yield stream
-        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:  # type: ignore[misc]
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, IsalError, EOFError) as error:
             raise StudyError(f"{self.name}: damaged or cut off ({error}). Fetch it again.") from None
         except RuntimeError as error:
             if not self.inside:

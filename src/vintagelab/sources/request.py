@@ -68,7 +68,7 @@ def _refuse_outcome_columns(study: Study, inputs: tuple[str, ...]) -> None:
     data = study.data
     own = [study.outcome.column, study.outcome.date] if isinstance(data, TableData) else []
     if isinstance(data, PanelData):
-        own = [data.columns.exit, data.columns.exit_date]
+        own = [data.columns.exit, data.columns.exit_date, data.columns.default, data.columns.prepayment]
         own += [] if study.outcome.observed_in_life else [data.columns.status, data.columns.days_past_due]
     for name in inputs:
         if fold(name) in [fold(column) for column in own if column]:

@@ -12,10 +12,12 @@ import polars as pl
 
 from vintagelab.errors import StudyError
 from vintagelab.sources.limits import MAX_OBSERVATIONS_PER_FILE
+from vintagelab.study.outcome import Outcome
 
 REPOSSESSED = 999
 """The status of a repossessed loan: above any count of months in arrears."""
 SPELL_COLUMNS = ("loan_id", "start", "end", "status", "exit", "exit_month", "relief")
+DOUBT_COLUMNS = ("loan_id", "start", "end", "status", "at_most", "cell", "file", "line")
 _MERGE_ABOVE_ROWS = 2_000_000
 
 
@@ -29,10 +31,10 @@ class Exit(IntEnum):
 
 class Relief(IntEnum):
     NONE = 0
-    PLAN = 1
-    """Forbearance, or a disaster flag."""
-    WORKOUT = 2
+    WORKOUT = 1
     """A deferral, a repayment plan or a trial. It shields arrears only where it follows on from a plan."""
+    PLAN = 2
+    """Forbearance, or a disaster flag."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,9 @@ class Coverage:
     """How long a loan may take to appear, where its window has to open at origination."""
 
 
-def is_observed(month: pl.Expr, every_months: int) -> pl.Expr:
-    """Whether a month ends a span of that length, as March ends a quarter."""
-    return (month + 1) % every_months == 0
+def is_observed(month: pl.Expr, every_months: int, step: int = 1) -> pl.Expr:
+    """Whether a report is the last in a span of that length, as March's is in a quarter."""
+    return month % every_months >= every_months - step
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,15 @@ class Watch:
 
     every_months: int | None = None
     from_status: int | None = None
+    dates_rows: bool = False
+    """Whether the study's rows are these months, and not the loans at origination."""
+
+    @classmethod
+    def of(cls, rule: Outcome, every_month: bool) -> "Watch":
+        if every_month:
+            return cls(every_months=1, dates_rows=rule.observed_in_life)
+        from_status = rule.default_status if rule.event == "cure" else None
+        return cls(rule.observe_every_months, from_status, rule.observed_in_life)
 
     def __bool__(self) -> bool:
         return bool(self.every_months or self.from_status)
@@ -76,13 +87,8 @@ class History:
     spells: pl.DataFrame
     snapshots: pl.DataFrame | None
     """The watched rows: `loan_id`, `month`, and whatever else the reader supplied."""
-
-
-def read_status(text: pl.Expr) -> pl.Expr:
-    """Whole months in arrears; null where unknown (blank, XX, negative)."""
-    number = text.cast(pl.Float32, strict=False).cast(pl.Int16, strict=False)
-    repossessed = text.is_in(["R", "RA", "r", "ra"])
-    return pl.when(repossessed).then(REPOSSESSED).when(number >= 0).then(number).cast(pl.Int16)
+    doubts: pl.DataFrame
+    """Rows whose arrears are known only to lie between `status` and `at_most`. See `gather_history`."""
 
 
 def merge_neighbours(spells: pl.DataFrame) -> pl.DataFrame:
@@ -101,24 +107,32 @@ def merge_neighbours(spells: pl.DataFrame) -> pl.DataFrame:
 
 
 def gather_history(batches: Iterable[pl.DataFrame], watch: Watch, name: str) -> History:
-    """Reduce batches of monthly rows, in any order, to spells and watched rows."""
+    """Reduce batches of monthly rows, in any order, to spells and watched rows.
+
+    Beside `SPELL_COLUMNS`, a row has `at_most`, which is null unless its arrears are in doubt; the `cell`
+    they were read from; and for a message, its `file`, as in "loans.csv, line", and its `line`.
+    """
     spells: list[pl.DataFrame] = []
     snapshots: list[pl.DataFrame] = []
+    doubts: list[pl.DataFrame] = []
     merge_above = _MERGE_ABOVE_ROWS
     for batch in batches:
         spells.append(merge_neighbours(batch.select(SPELL_COLUMNS)))
+        doubts.append(batch.select(DOUBT_COLUMNS).drop_nulls("at_most").cast({"cell": pl.String}))
         if sum(map(len, spells)) > merge_above:
-            spells = [_merge_all(spells)]
+            spells = [merge_all(spells)]
             merge_above = max(merge_above, 2 * len(spells[0]))
         if watch:
-            snapshots.append(batch.filter(watch.keeps()).drop(SPELL_COLUMNS[2:]).rename({"start": "month"}))
+            watched = batch.with_columns(month="start").filter(watch.keeps())
+            snapshots.append(watched.drop({*SPELL_COLUMNS, *DOUBT_COLUMNS} - {"loan_id"}))
             if sum(map(len, snapshots)) > MAX_OBSERVATIONS_PER_FILE:
                 raise StudyError(
                     f"{name}: more than {MAX_OBSERVATIONS_PER_FILE:,} observations. "
                     "Raise outcome.observe_every_months, or use a sample of the loans."
                 )
-    return History(pl.concat(spells), pl.concat(snapshots) if watch else None)
+    watched_rows = pl.concat(snapshots, how="vertical_relaxed") if watch else None
+    return History(pl.concat(spells), watched_rows, pl.concat(doubts))
 
 
-def _merge_all(spells: list[pl.DataFrame]) -> pl.DataFrame:
+def merge_all(spells: list[pl.DataFrame]) -> pl.DataFrame:
     return merge_neighbours(pl.concat(spells).sort("loan_id", "start"))

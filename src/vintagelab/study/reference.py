@@ -20,7 +20,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "`[data.exits]` of a table": own_data.TableExits,
     '`[data]` with `format = "panel"`': monthly_data.PanelData,
     "`[data.columns]`": monthly_data.PanelColumns,
-    "`[data.exits]`": monthly_data.PanelExits,
+    "`[data.exits]`": monthly_data.Exits,
     '`[data]` with `format = "simulated"`': monthly_data.SimulatedData,
     "`[outcome]`": outcome.Outcome,
     "`[models.NAME]`": model.ModelSpec,

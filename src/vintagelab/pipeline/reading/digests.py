@@ -1,9 +1,7 @@
-"""A digest is what is kept of a monthly source's file: its loans, spells and watched rows.
-
-Labelling joins the digests one origination year at a time, so memory follows the largest vintage.
-"""
+"""A digest is what is kept of a monthly source's file: its loans, spells and watched rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,34 +10,60 @@ import polars as pl
 from vintagelab.cohorts.rows import UNDATED, as_rows
 from vintagelab.designs.census import count_rows
 from vintagelab.engine.cache import Entry
-from vintagelab.sources.spells import History
+from vintagelab.notes import Note
+from vintagelab.sources.spells import Coverage, History
 
 VINTAGE = (pl.col("originated") // 12).fill_null(UNDATED)
+_ID_RANGE = (pl.min("loan_id").alias("first"), pl.max("loan_id").alias("last"))
+
+
+@dataclass(frozen=True)
+class Digested:
+    """A source once it has been read."""
+
+    entries: list[Entry]
+    notes: list[Note]
+    coverage: Coverage
+    date_span: int
+    """The months that a loan's origination date stands for."""
+    is_simulated: bool = False
 
 
 def write_digest(folder: Path, loans: pl.DataFrame | None, history: History | None) -> dict[str, Any]:
+    """`loans` has the columns of `Histories.loans`, and `note_rate`, which sets the market rate."""
     meta: dict[str, Any] = {}
-    first, last = pl.min("loan_id").alias("first"), pl.max("loan_id").alias("last")
+    tables = {"loans": loans}
     if loans is not None:
-        loans.write_parquet(folder / "loans.parquet", compression="lz4")
-        meta["vintages"] = loans.group_by(VINTAGE).agg(first, last).sort("originated").rows()
+        meta["vintages"] = loans.group_by(VINTAGE).agg(_ID_RANGE).sort("originated").rows()
     if history is not None:
-        history.spells.with_columns(cutoff=pl.max("end")).write_parquet(
-            folder / "spells.parquet", compression="lz4"
-        )
-        meta["ids"], meta["starts"] = history.spells.select(first, last).row(0), history.spells["start"].min()
+        cutoff = pl.lit(history.spells["end"].max(), pl.Int32)
+        meta["ids"] = history.spells.select(_ID_RANGE).row(0)
+        meta["starts"] = history.spells["start"].min()
+        tables["spells"] = history.spells.with_columns(cutoff=cutoff)
+        tables["doubts"] = history.doubts.with_columns(cutoff=cutoff)
         if history.snapshots is not None:
-            history.snapshots.with_columns(cutoff=history.spells["end"].max()).write_parquet(
-                folder / "snapshots.parquet", compression="lz4"
-            )
+            tables["snapshots"] = history.snapshots.with_columns(cutoff=cutoff)
+    for name, table in tables.items():
+        if table is not None:
+            table.write_parquet(folder / f"{name}.parquet", compression="lz4", statistics=False)
     return meta
 
 
 def holding_histories(digests: Sequence[Entry], first: str, last: str) -> list[Entry]:
     """The digests that may hold a history for an id in this range."""
+    return [entry for entry in digests if "ids" in entry.meta and _overlaps(entry.meta["ids"], first, last)]
+
+
+def _holding_loans(digests: Sequence[Entry], first: str, last: str) -> list[Entry]:
     return [
-        entry for entry in digests if (ids := entry.meta.get("ids")) and ids[0] <= last and ids[1] >= first
+        entry
+        for entry in digests
+        if any(_overlaps(ids, first, last) for _, *ids in entry.meta.get("vintages", []))
     ]
+
+
+def _overlaps(ids: Sequence[str], first: str, last: str) -> bool:
+    return ids[0] <= last and ids[1] >= first
 
 
 def scan(digests: Sequence[Entry], name: str) -> pl.LazyFrame:
@@ -50,25 +74,13 @@ def find_orphans(folder: Path, digests: Sequence[Entry]) -> dict[str, Any]:
     """Loans that have a history but no origination record."""
     orphans = []
     for entry in digests:
-        if ids := entry.meta.get("ids"):
-            known = [
-                d
-                for d in digests
-                if any(first <= ids[1] and last >= ids[0] for _, first, last in d.meta.get("vintages", []))
-            ]
+        if "ids" in entry.meta:
             seen = scan([entry], "spells").select("loan_id")
-            orphans.append(
-                (
-                    seen.join(scan(known, "loans").select("loan_id"), on="loan_id", how="anti")
-                    if known
-                    else seen
-                )
-                .unique()
-                .collect()
-            )
-    rows = as_rows(
-        pl.concat(orphans).unique().sort("loan_id").with_columns(excluded=pl.lit("no origination record"))
-    )
+            if known := _holding_loans(digests, *entry.meta["ids"]):
+                seen = seen.join(scan(known, "loans").select("loan_id"), on="loan_id", how="anti")
+            orphans.append(seen.unique().collect())
+    ids = pl.concat(orphans).unique().sort("loan_id")
+    rows = as_rows(ids.with_columns(excluded=pl.lit("no origination record")))
     rows.write_parquet(folder / "orphans.parquet")
     count_rows(rows).write_parquet(folder / "census.parquet")
     return {"parts": [], "orphans": len(rows)}

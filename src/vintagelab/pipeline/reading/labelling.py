@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from vintagelab import months
+from vintagelab.cohorts.book_counts import count_book
+from vintagelab.cohorts.doubts import settle_doubts
 from vintagelab.cohorts.events import summarise_loans
 from vintagelab.cohorts.monthly import Labeller
 from vintagelab.cohorts.observations import Observer, market_rates
@@ -21,6 +23,7 @@ from vintagelab.pipeline.reading import digests
 from vintagelab.pipeline.reading.digests import VINTAGE, scan
 from vintagelab.sources.request import Request
 from vintagelab.sources.spells import SPELL_COLUMNS, Coverage
+from vintagelab.sources.tally import Tally
 from vintagelab.study.outcome import Outcome
 
 _LOAN_COLUMNS = ("loan_id", "originated", "first_payment", "maturity", "weight", "contract")
@@ -74,12 +77,16 @@ def _label_vintage(
         pl.col("loan_id").ne_missing(pl.col("loan_id").shift())
     )
     loans = loans.with_row_index("loan")
+    tally = Tally()
+    if len(listed) > len(loans):
+        what = "Origination records that repeat a loan, which counts once"
+        tally.add("repeated", what, len(listed) - len(loans), f"the vintage {year}")
 
     def of_these_loans(name: str) -> pl.DataFrame:
         numbers = loans.lazy().select("loan_id", "loan")
         return scan(inputs.histories, name).join(numbers, on="loan_id", maintain_order="left").collect()
 
-    spells, revived = settle_histories(of_these_loans("spells"), rule, coverage.until)
+    spells = settle_histories(of_these_loans("spells"), rule, coverage, tally)
     histories = {
         "spells": spells.select(*SPELL_COLUMNS, "forborne", "in_default", "cutoff").drop("relief"),
         "loans": loans.select(*_LOAN_COLUMNS, *["x"] * request.monthly),
@@ -95,15 +102,18 @@ def _label_vintage(
         if request.monthly:
             histories["months"] = observer.live_months().select("loan_id", *_MONTH_COLUMNS)
     rows = labeller.label(windows)
+    doubts = of_these_loans("doubts")
+    in_use = (doubts["cutoff"] >= summaries["cutoff"].gather(doubts["loan"])) & (
+        doubts["start"] <= summaries["cutoff"].gather(doubts["loan"])
+    )
+    settle_doubts(doubts.filter(in_use), rows, rule, tally)
     for name, table in histories.items():
         table.write_parquet(folder / f"{name}.parquet", compression="lz4")
     return {
         **write_rows(folder, as_rows(rows), request.features),
         "histories": {name: hash_frame(table) for name, table in histories.items()},
-        "loans": len(loans),
-        "repeated": len(listed) - len(loans),
-        "closed": summaries["closed"].count(),
-        "revived": revived,
+        **count_book(summaries, rows, rule),
+        "tally": list(tally.counts.values()),
     }
 
 

@@ -1,25 +1,27 @@
 """Cuts an agency file into batches of checked lines, so that a file of any size is read in flat memory."""
 
-import csv
 import io
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+import polars as pl
 import xxhash
 
 from vintagelab.errors import StudyError
 from vintagelab.sources.agency.layouts import LAYOUTS
-from vintagelab.sources.agency.recognition import Shape
+from vintagelab.sources.agency.recognition import Shape, is_caption, split_line
 from vintagelab.sources.files import Member
 from vintagelab.sources.limits import MAX_LINE_BYTES
+from vintagelab.sources.spells import is_observed
 
 BLOCK_BYTES = 1 << 20
 """Small enough to stay in the processor's cache through several passes."""
 BATCH_BYTES = 16 << 20
 SKIM_AFTER_LINES = 50_000
 """For a short file, loading the compiled pass costs more than it saves."""
-_SKIMMED_FIELDS = ("loan_id", "month", "status", "exit")
+_SPARE_BYTES = 128
+_NEWLINE = ord("\n")
 
 
 class Lines(NamedTuple):
@@ -29,40 +31,64 @@ class Lines(NamedTuple):
     """How many monthly rows each line stands for."""
 
 
-def line_batches(member: Member, shape: Shape, digest: xxhash.xxh3_128, may_skim: bool) -> Iterator[Lines]:
-    """Every byte also goes through `digest`, so the file is hashed without being read twice."""
-    layout, lines_read, batch_bytes = LAYOUTS[shape.layout], shape.skip_lines, 0
-    may_skim = may_skim and bool(layout.month_fields) and shape.separator == "|"
+def line_batches(
+    member: Member, shape: Shape, digest: xxhash.xxh3_128, every_months: int | None = None
+) -> Iterator[Lines]:
+    """The lines below the file's title, less those that only repeat the line above a month later.
+
+    Lines of the months that end a span of `every_months` are all kept. Every byte also goes through `digest`,
+    so the file is hashed without being read twice.
+    """
+    skimmer = _Skimmer(shape, every_months)
+    lines_read = shape.skip_lines
     batch: list[Lines] = []
-    with member.open() as stream:
+    with member.open() as opened:
+        stream: Any = io.BufferedReader(_ReturnsAsNewlines(opened)) if shape.line_end == "\r" else opened
         for _ in range(shape.skip_lines):
             digest.update(stream.readline())
-        for block in _blocks(stream, member.name):
-            digest.update(block)
-            text = np.frombuffer(block, np.uint8)
-            if may_skim and lines_read >= SKIM_AFTER_LINES:
-                from vintagelab.sources.agency.skimming import skim
-
-                loan, month, status, code = (layout.month_fields[name] - 1 for name in _SKIMMED_FIELDS)
-                text, kept, count = skim(text, shape.width, loan, month, status, code, layout.year_first)
-            else:
-                count = int(np.count_nonzero(text == ord("\n")))
-                kept = np.arange(count)
-            if np.count_nonzero(text == ord(shape.separator)) != len(kept) * (shape.width - 1):
-                _check_widths(bytes(block), shape, member.name, lines_read)
-            batch.append(
-                Lines(
-                    text.tobytes(),
-                    kept.astype(int) + lines_read + 1,
-                    np.diff(kept, append=count).astype(np.int32),
-                )
-            )
+        for buffer, size in _blocks(stream, member.name):
+            digest.update(buffer.data[:size])
+            sift = skimmer.skim if skimmer.applies and lines_read >= SKIM_AFTER_LINES else skimmer.keep_all
+            text, kept, count, is_regular = sift(buffer, size)
+            months = np.diff(kept, append=count).astype(np.int32)
+            lines = Lines(text.tobytes(), kept.astype(int) + lines_read + 1, months)
+            batch.append(lines if is_regular else _checked(lines, shape, member.name))
             lines_read += count
-            if (batch_bytes := batch_bytes + len(text)) >= BATCH_BYTES:
+            if sum(len(lines.text) for lines in batch) >= BATCH_BYTES:
                 yield _joined(batch)
-                batch, batch_bytes = [], 0
+                batch = []
     if batch:
         yield _joined(batch)
+
+
+class _Skimmer:
+    def __init__(self, shape: Shape, every_months: int | None) -> None:
+        self.shape = shape
+        self.layout = LAYOUTS[shape.layout]
+        self.applies = bool(self.layout.month_fields) and shape.separator == "|"
+        self.watched = np.zeros(12, bool)
+        if every_months:
+            self.watched[:] = pl.select(is_observed(pl.int_range(12), every_months)).to_series()
+
+    def skim(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
+        from vintagelab.sources.agency import skimming
+
+        at = {name: position - 1 for name, position in self.layout.month_fields.items()}
+        flags = [at[name] for name in self.layout.relief_codes] or [self.shape.width]
+        fields = (at[name] for name in ("loan_id", "month", "status", "exit"))
+        places = skimming.Places._make(
+            [self.shape.width, *fields, min(flags), max(flags), self.layout.year_first]
+        )
+        return skimming.skim(buffer, size, places, self.watched)
+
+    def keep_all(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
+        text = buffer[:size]
+        ends = np.flatnonzero(text == _NEWLINE)
+        separators = np.flatnonzero(text == ord(self.shape.separator))
+        expected = (self.shape.width - 1) * np.arange(1, len(ends) + 1)
+        is_regular = np.array_equal(np.searchsorted(separators, ends), expected)
+        has_quotes = self.shape.separator != "|" and bool((text == ord('"')).any())
+        return text, np.arange(len(ends)), len(ends), is_regular and not has_quotes
 
 
 def _joined(batch: list[Lines]) -> Lines:
@@ -70,27 +96,48 @@ def _joined(batch: list[Lines]) -> Lines:
     return Lines(b"".join(texts), np.concatenate(numbers), np.concatenate(months))
 
 
-def _blocks(stream: IO[bytes], name: str) -> Iterator[memoryview]:
-    """Blocks that each end with a newline. A block is valid only until the next is asked for."""
-    buffer = memoryview(bytearray(BLOCK_BYTES + MAX_LINE_BYTES + 1))
-    while size := stream.readinto(buffer[:BLOCK_BYTES]):  # type: ignore[attr-defined]
+class _ReturnsAsNewlines(io.RawIOBase):
+    """Excel for Mac can end each line with a carriage return alone."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        text = self._stream.read(len(buffer)).replace(b"\r", b"\n")
+        buffer[: len(text)] = text
+        return len(text)
+
+
+def _blocks(stream: io.BufferedReader, name: str) -> Iterator[tuple[np.ndarray, int]]:
+    """One buffer, refilled each time with whole lines, and how many of its bytes they take."""
+    buffer = np.zeros(BLOCK_BYTES + MAX_LINE_BYTES + _SPARE_BYTES, np.uint8)
+    while size := stream.readinto(buffer[:BLOCK_BYTES].data):
         rest = stream.readline(MAX_LINE_BYTES)
         if len(rest) == MAX_LINE_BYTES:
             raise StudyError(f"{name}: a line is longer than {MAX_LINE_BYTES:,} bytes. Is this a loan file?")
-        if not rest.endswith(b"\n") and (rest or buffer[size - 1] != ord("\n")):
+        if not rest.endswith(b"\n") and (rest or buffer[size - 1] != _NEWLINE):
             rest += b"\n"
-        buffer[size : size + len(rest)] = rest
-        yield buffer[: size + len(rest)]
+        buffer.data[size : size + len(rest)] = rest
+        yield buffer, size + len(rest)
 
 
-def _check_widths(block: bytes, shape: Shape, name: str, lines_before: int) -> None:
-    quoting: Any = csv.QUOTE_NONE if shape.separator == "|" else csv.QUOTE_MINIMAL
-    rows = csv.reader(
-        io.StringIO(block.decode("latin-1"), newline=""), delimiter=shape.separator, quoting=quoting
-    )
-    for row in rows:
-        if len(row) != shape.width and "".join(row).strip(" \t\x1a"):
+def _checked(lines: Lines, shape: Shape, name: str) -> Lines:
+    """Refuse a line that is neither a whole row nor a caption. A caption loses any quotes."""
+    texts = lines.text.split(b"\n")
+    for at, number in enumerate(lines.numbers):
+        text = texts[at].decode("latin-1")
+        cells = split_line(text, shape.separator)
+        has_open_quote = shape.separator != "|" and text.count('"') % 2
+        if is_caption(cells):
+            texts[at] = texts[at].replace(b'"', b"")
+        elif has_open_quote:
+            raise StudyError(f"{name}, line {number:,}: a quote is never closed. Mend the line.")
+        elif len(cells) != shape.width:
             raise StudyError(
-                f"{name}, line {lines_before + rows.line_num:,}: {len(row)} fields where the first row has "
-                f"{shape.width}. The file is cut off or mixes layouts. Fetch it again."
+                f"{name}, line {number:,}: {len(cells)} fields where the first row has {shape.width}. "
+                "The file is cut off or mixes layouts. Fetch it again."
             )
+    return lines._replace(text=b"\n".join(texts))

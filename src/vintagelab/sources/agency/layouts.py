@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vintagelab.sources.spells import Exit
+from vintagelab.sources.spells import Relief
 
 FREDDIE_ID = r"[FA][0-9]{2,3}Q[1-4][0-9]+"
 
@@ -41,7 +41,14 @@ FUTURE_FIELDS = {
     "modification_flag": "it records an event after origination",
     "actual_loss": "it is known only after default",
 }
-EXIT_CODES = {1: Exit.PREPAYMENT, 2: Exit.DEFAULT, 3: Exit.DEFAULT, 9: Exit.DEFAULT}
+CODE_PATTERNS = {
+    **dict.fromkeys(("first_time_buyer", "occupancy", "channel", "purpose"), "[A-Z]"),
+    **dict.fromkeys(("state", "property_type"), "[A-Z]{2}"),
+    **dict.fromkeys(("msa", "postal_code"), r"\d+"),
+}
+"""The shape of a field's codes. It is loose, so that a code which a later release adds is kept."""
+_ASSISTANCE = {"F": Relief.PLAN, **dict.fromkeys("RTO", Relief.WORKOUT)}
+"""Forbearance; a repayment plan, a trial, or another workout."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +63,12 @@ class Layout:
     """Dates are YYYYMM. Otherwise they start with the month and end with the year."""
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each field, this layout's codes that other layouts spell differently. "" is a blank."""
+    relief_codes: Mapping[str, Mapping[str, Relief]] = field(default_factory=dict)
+    """The monthly fields that show forbearance, and what their codes mean."""
 
     def matches(self, row: Sequence[str]) -> bool:
         return len(row) >= self.min_width and all(
-            re.fullmatch(pattern, row[position - 1].strip(), re.IGNORECASE)
+            re.fullmatch(pattern, row[position - 1].strip(' "\t\r'), re.IGNORECASE)
             for position, pattern in self.signature.items()
         )
 
@@ -71,8 +80,7 @@ def _numbered(names: str, first: int = 1) -> dict[str, int]:
 
 _FREDDIE_FIRST_24 = _numbered(
     "credit_score first_payment first_time_buyer maturity msa mi_percent units occupancy cltv dti balance "
-    "ltv "
-    "rate channel prepayment_penalty amortisation state property_type postal_code loan_id purpose term "
+    "ltv rate channel prepayment_penalty amortisation state property_type postal_code loan_id purpose term "
     "borrowers seller"
 )
 _FREDDIE_TAIL = "super_conforming - programme harp valuation_method interest_only"
@@ -112,8 +120,14 @@ LAYOUTS = {
         "freddie",
         min_width=10,
         signature={1: FREDDIE_ID, 2: r"\d{6}"},
-        month_fields=_numbered("loan_id month current_balance status - - - - exit exit_month current_rate"),
+        month_fields=_numbered("loan_id month current_balance status - - - - exit exit_month current_rate")
+        | {"deferral": 25, "disaster": 29, "assistance": 30},
         year_first=True,
+        relief_codes={
+            "deferral": dict.fromkeys("YC", Relief.WORKOUT),
+            "disaster": {"Y": Relief.PLAN},
+            "assistance": _ASSISTANCE,
+        },
     ),
     "fannie_single": Layout(
         "fannie",
@@ -121,14 +135,23 @@ LAYOUTS = {
         signature={2: r"\w*\d\w*", 3: r"\d{5,6}"},
         loan_fields=_numbered(
             "- loan_id - channel seller - - rate - balance - - term originated first_payment - - - - ltv "
-            "cltv "
-            "borrowers dti credit_score co_borrower_score first_time_buyer purpose property_type units "
+            "cltv borrowers dti credit_score co_borrower_score first_time_buyer purpose property_type units "
             "occupancy state msa postal_code mi_percent amortisation prepayment_penalty interest_only"
         )
         | {"classic_fico": 111},
-        month_fields={"loan_id": 2, "month": 3, "current_rate": 9, "current_balance": 12}
-        | {"status": 40, "exit": 44, "exit_month": 45},
+        month_fields={
+            "loan_id": 2,
+            "month": 3,
+            "current_rate": 9,
+            "current_balance": 12,
+            "status": 40,
+            "exit": 44,
+            "exit_month": 45,
+            "assistance": 102,
+            "deferral": 106,
+        },
         spellings=_FANNIE_SPELLINGS,
+        relief_codes={"assistance": _ASSISTANCE, "deferral": dict.fromkeys("PCD", Relief.WORKOUT)},
     ),
     "fannie_acquisition": Layout(
         "fannie",
@@ -137,8 +160,7 @@ LAYOUTS = {
         loan_fields=_numbered(
             "loan_id channel seller rate balance term originated first_payment ltv cltv borrowers dti "
             "credit_score first_time_buyer purpose property_type units occupancy state postal_code "
-            "mi_percent "
-            "amortisation co_borrower_score"
+            "mi_percent amortisation co_borrower_score"
         ),
         spellings=_FANNIE_SPELLINGS,
     ),

@@ -1,72 +1,109 @@
 """One reader for every Freddie Mac and Fannie Mae layout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 import xxhash
 
 from vintagelab.errors import StudyError
+from vintagelab.sources.agency import cells
 from vintagelab.sources.agency.blocks import Lines, line_batches
-from vintagelab.sources.agency.layouts import EXIT_CODES, FREDDIE_ID, LAYOUTS, NUMBER_RANGES, Layout
-from vintagelab.sources.agency.recognition import Shape
+from vintagelab.sources.agency.layouts import LAYOUTS, Layout
+from vintagelab.sources.agency.recognition import Shape, is_caption, split_line
+from vintagelab.sources.arrears import read_arrears
+from vintagelab.sources.distinct import by_distinct
+from vintagelab.sources.exits import UNLISTED_EXITS, read_exits
 from vintagelab.sources.files import Member
-from vintagelab.sources.spells import Exit, History, Watch, gather_history, read_status
+from vintagelab.sources.spells import Exit, History, Relief, Watch, gather_history
+from vintagelab.sources.tally import Tally
+from vintagelab.study.monthly_data import Exits
+
+_CONTRACT = ("balance", "rate", "term")
+_ALWAYS_READ = (
+    "loan_id",
+    "originated",
+    "first_payment",
+    "classic_fico",
+    "month",
+    "status",
+    "exit",
+    "exit_month",
+)
+_WATCHED = ("current_balance", "current_rate")
+_SKIPPED = "Titles, headers and captions that hold no loan, and were skipped"
+_SPOKEN = {
+    "loan_id": "loan id",
+    "month": "month",
+    "exit": "zero-balance code",
+    "exit_month": "zero-balance date",
+    "originated": "origination date",
+    "first_payment": "first payment date",
+}
 
 
 @dataclass(frozen=True)
 class AgencyFile:
     loans: pl.DataFrame | None
-    """`loan_id`, `originated`, `first_payment`, `maturity`, `note_rate`, and the asked-for fields in `x`."""
+    """As `write_digest` takes them, with the asked-for fields in `x`."""
     history: History | None
     content_hash: str
+    tally: Tally
 
 
-def read_agency_file(member: Member, shape: Shape, columns: Sequence[str], watch: Watch) -> AgencyFile:
-    reader = _Reader(member, shape, columns, watch)
+def read_agency_file(
+    member: Member, shape: Shape, columns: Sequence[str], watch: Watch, exits: Exits
+) -> AgencyFile:
+    reader = _Reader(member, shape, columns, watch, exits)
     batches = reader.monthly_batches()
     history = gather_history(batches, watch, member.name) if reader.layout.month_fields else None
     for _ in batches:  # an origination file yields no batch, but reading it is what collects its loans
         pass
     loans = pl.concat(reader.loans) if reader.loans else None
     if loans is not None and history:
-        loans = loans.sort("reported").unique("loan_id", keep="first", maintain_order=True).drop("reported")
-    return AgencyFile(loans, history, reader.hash.hexdigest())
+        loans = _earliest(loans).drop("month")
+    return AgencyFile(loans, history, reader.hash.hexdigest(), reader.tally)
+
+
+def _earliest(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each loan's first row, where every row repeats the loan's fields."""
+    first = rows.select("loan_id", "month").with_row_index("row").sort("month", maintain_order=True)
+    return rows.gather(first.unique("loan_id", keep="first")["row"].sort())
 
 
 class _Reader:
-    def __init__(self, member: Member, shape: Shape, columns: Sequence[str], watch: Watch) -> None:
-        self.member, self.shape, self.columns, self.watch = member, shape, columns, watch
+    def __init__(
+        self, member: Member, shape: Shape, columns: Sequence[str], watch: Watch, exits: Exits
+    ) -> None:
+        self.member = member
+        self.shape = shape
+        self.columns = columns
+        self.watch = watch
+        self.exits = exits
         self.layout = LAYOUTS[shape.layout]
         self.loans: list[pl.DataFrame] = []
         self.hash = xxhash.xxh3_128()
-        self.wanted = {
-            "loan_id",
-            "originated",
-            "first_payment",
-            "term",
-            "rate",
-            "balance",
-            "classic_fico",
-            *columns,
-        }
-        self.wanted |= {"month", "status", "exit", "exit_month"}
-        self.wanted |= {"current_balance", "current_rate"} if watch else set()
+        self.tally = Tally()
+        self.tally.add("skipped", _SKIPPED, shape.skip_lines, self._place(1))
 
     def monthly_batches(self) -> Iterator[pl.DataFrame]:
-        for lines in line_batches(self.member, self.shape, self.hash, may_skim=not self.watch.every_months):
-            rows = self._parse(lines)
+        for lines in line_batches(self.member, self.shape, self.hash, self.watch.every_months):
+            rows = self._without_captions(self._split(lines), lines)
+            self._refuse(rows, rows["loan_id"] == "", "loan_id")
+            months = self._months(rows) if self.layout.month_fields else None
             if self.layout.loan_fields:
-                self.loans.append(self._loans(rows))
-            if self.layout.month_fields:
-                yield self._months(rows)
+                firsts = rows if months is None else _earliest(rows.with_columns(month=months["start"]))
+                self.loans.append(self._loans(firsts))
+            if months is not None:
+                yield months
 
-    def _parse(self, lines: Lines) -> pl.DataFrame:
+    def _split(self, lines: Lines) -> pl.DataFrame:
         """The wanted fields as text, with each row's `line` and the number of `months` it stands for."""
+        wanted = {*_ALWAYS_READ, *_CONTRACT, *self.columns, *self.layout.relief_codes}
+        wanted.update(_WATCHED if self.watch else ())
         positions = {**self.layout.loan_fields, **self.layout.month_fields}
-        present = {
-            name: at for name, at in positions.items() if name in self.wanted and at <= self.shape.width
-        }
+        present = {name: at for name, at in positions.items() if name in wanted and at <= self.shape.width}
         rows = pl.scan_csv(
             lines.text,
             has_header=False,
@@ -76,110 +113,132 @@ class _Reader:
             encoding="utf8-lossy",
             missing_columns="insert",
             extra_columns="ignore",
-        ).select(pl.col(str(at)).alias(name) for name, at in present.items())
-        # Features are tidied later, one distinct value at a time.
-        keys = [name for name in present if name not in self.columns]
-        found = (
-            rows.collect()
-            .with_columns(_trimmed(pl.col(keys)).replace("", None), line=lines.numbers, months=lines.months)
-            .with_columns(pl.lit(None, pl.String).alias(name) for name in sorted(self.wanted - set(present)))
+            truncate_ragged_lines=True,
         )
-        if found["loan_id"].has_nulls():
-            found = found.filter(pl.any_horizontal(_trimmed(pl.col(present)) != ""))
-        return found.with_columns(pl.col("loan_id").str.to_uppercase())
+        try:
+            found = rows.select(pl.col(str(at)).alias(name) for name, at in present.items()).collect()
+            found = found.with_columns(line=lines.numbers, months=lines.months)
+        except (pl.exceptions.ComputeError, pl.exceptions.ShapeError):
+            place = f"{self.member.name}, lines {lines.numbers[0]:,} to {lines.numbers[-1]:,}"
+            raise StudyError(f"{place}: a quote is out of place. Fetch the file again.") from None
+        absent = (pl.lit(None, pl.String).alias(name) for name in sorted(wanted - set(present)))
+        return found.with_columns(*absent, loan_id=_tidy_ids(found["loan_id"]))
+
+    def _without_captions(self, rows: pl.DataFrame, lines: Lines) -> pl.DataFrame:
+        dating = rows["month" if self.layout.month_fields else "first_payment"]
+        rows = rows.with_columns(
+            dated=by_distinct(dating, lambda texts: cells.dates(texts, self.layout)["value"])
+        )
+        if not rows["dated"].has_nulls():
+            return rows
+        texts = lines.text.split(b"\n")
+        captions = []
+        for at in rows["dated"].is_null().arg_true():
+            text = texts[at].decode(errors="replace")
+            if is_caption(split_line(text, self.shape.separator)):
+                captions.append(lines.numbers[at])
+                if any(map(str.isalnum, text)):
+                    self.tally.add("skipped", _SKIPPED, 1, self._place(lines.numbers[at]))
+        return rows.filter(~pl.col("line").is_in(captions))
 
     def _months(self, rows: pl.DataFrame) -> pl.DataFrame:
-        start = _date("month", self.layout)
-        self._require(rows, loan_id=pl.col("loan_id"), month=start)
-        code = pl.col("exit").cast(pl.Float32, strict=False).cast(pl.Int16, strict=False)
-        is_open = pl.col("exit").is_null() | code.eq_missing(0) | (pl.col("exit") == "NULL")
-        exits = code.replace_strict(EXIT_CODES, default=Exit.OTHER, return_dtype=pl.Int8).fill_null(
-            Exit.OTHER
-        )
+        self._refuse(rows, rows["dated"].is_null(), "month")
+        arrears = by_distinct(rows["status"], lambda texts: read_arrears(cells.tidy(texts), days=False))
+        exits = self._exits(rows)
+        reliefs = [self._read(rows, name, cells.relief) for name in self.layout.relief_codes]
         return rows.select(
             "loan_id",
-            *[_number(name) for name in ("current_balance", "current_rate") if self.watch],
-            start=start,
-            end=start + pl.col("months") - 1,
-            status=read_status(pl.col("status")),
-            exit=pl.when(is_open).then(Exit.OPEN).otherwise(exits).cast(pl.Int8),
-            exit_month=pl.when(~is_open).then(_date("exit_month", self.layout).fill_null(start)),
-            relief=pl.lit(0, pl.Int8),
+            *[cells.numbers(rows[name]) for name in _WATCHED if self.watch],
+            *arrears,
+            start="dated",
+            end=pl.col("dated") + pl.col("months") - 1,
+            exit=exits,
+            exit_month=pl.when(exits != Exit.OPEN).then(
+                self._dates(rows, "exit_month").fill_null(rows["dated"])
+            ),
+            relief=pl.max_horizontal(pl.lit(Relief.NONE, pl.Int8), *reliefs),
+            cell="status",
+            file=pl.lit(f"{self.member.name}, line"),
+            line="line",
         )
+
+    def _exits(self, rows: pl.DataFrame) -> pl.Series:
+        exits = by_distinct(rows["exit"], lambda texts: read_exits(cells.tidy(texts), self.exits))
+        self._refuse(
+            rows, exits["exit"].is_null(), "exit", "List it in [data.exits], or fetch the file again."
+        )
+        self._count(rows, ~exits["listed"], "exits", UNLISTED_EXITS)
+        return exits["exit"]
 
     def _loans(self, rows: pl.DataFrame) -> pl.DataFrame:
-        first_payment, originated = _date("first_payment", self.layout), _date("originated", self.layout)
-        reported = [_date("month", self.layout).alias("reported")] if self.layout.month_fields else []
         if self.layout.agency == "freddie":
-            ids = pl.when(pl.col("loan_id").str.contains(f"^{FREDDIE_ID}$")).then("loan_id")
-            q = ids.str.find("Q", literal=True).cast(pl.Int64)
-            year = (ids.str.slice(q - 2, 2).cast(pl.Int32) + 10) % 100 + 1990
-            originated = year * 12 + (ids.str.slice(q + 1, 1).cast(pl.Int32) - 1) * 3
-            rows, originated = rows.with_columns(originated=originated), pl.col("originated")
-            self._require(rows, loan_id=originated)
-        self._require(rows, loan_id=pl.col("loan_id"))
-        if reported:
-            rows = rows.filter(reported[0] == reported[0].min().over("loan_id"))
-        fields = {name: self._field(rows[name]) for name in ("balance", "term", "rate", *self.columns)}
-        if "credit_score" in fields and rows["classic_fico"].count():
-            # Fannie Mae moved the score to a new field in 2026.
-            moved = self._field(rows["classic_fico"].alias("credit_score"))
-            fields["credit_score"] = fields["credit_score"].fill_null(moved)
-        return rows.select(
-            "loan_id",
-            *reported,
-            originated=originated,
-            first_payment=first_payment,
-            maturity=first_payment + fields["term"].cast(pl.Int32) - 1,
-            note_rate=fields["rate"],
-            weight=1.0,
-            contract=pl.struct(fields["balance"], fields["rate"], fields["term"].cast(pl.Int32)),
-            x=pl.struct([fields[name] for name in self.columns] or pl.lit(0).alias("")),
-        )
-
-    def _field(self, cells: pl.Series) -> pl.Series:
-        """A field has few distinct values, so each is read once."""
-        name, codes = cells.name, cells.fill_null("").cast(pl.Categorical(pl.Categories.random()))
-        text = _trimmed(pl.col(name)).str.to_uppercase().str.replace_all("\xa0", " ", literal=True)
-        text = text.replace(self.layout.spellings.get(name, {}))
-        if name in NUMBER_RANGES:
-            value: pl.Expr = pl.when(_number(name, text).is_between(*NUMBER_RANGES[name])).then(
-                _number(name, text)
-            )
+            originated = cells.quarter_in_id(rows["loan_id"])
+            self._refuse(rows, originated.is_null(), "loan_id")
         else:
-            value = pl.when(~text.is_in(["", "9", "99", "NULL"])).then(text)
-            value = value.str.zfill(3).str.head(3) if name == "postal_code" else value
-        distinct = codes.dtype.categories.to_series().to_frame(name)  # type: ignore[attr-defined]
-        return distinct.select(value.alias(name)).to_series().gather(codes.to_physical())
+            originated = self._dates(rows, "originated")
+        if rows["classic_fico"].count() and "credit_score" in self.columns:
+            # Fannie Mae moved the score to a new field in 2026.
+            rows = rows.with_columns(pl.col("credit_score").fill_null(pl.col("classic_fico")))
+        names = dict.fromkeys([*_CONTRACT, *self.columns])
+        fields = pl.DataFrame([self._read(rows, name, cells.feature) for name in names])
+        first_payment = self._dates(rows, "first_payment")
+        loans = describe_loans(rows["loan_id"], originated, first_payment, fields, self.columns)
+        return loans.with_columns(month=rows["month"]) if self.layout.month_fields else loans
 
-    def _require(self, rows: pl.DataFrame, **parsed: pl.Expr) -> None:
-        for name, value in parsed.items():
-            if len(unreadable := rows.filter(value.is_null())):
-                line, text = unreadable.select("line", name).row(0)
-                raise StudyError(
-                    f"{self.member.name}, line {line:,}: {text or ''!r} is not a {name.replace('_', ' ')}. "
-                    "Remove the line, or fetch the file again."
-                )
+    def _dates(self, rows: pl.DataFrame, name: str) -> pl.Series:
+        dates = by_distinct(rows[name], partial(cells.dates, layout=self.layout))
+        self._refuse(rows, dates["is_junk"], name)
+        return dates["value"]
+
+    def _read(
+        self, rows: pl.DataFrame, name: str, read: Callable[[pl.Series, Layout], pl.DataFrame]
+    ) -> pl.Series:
+        found = by_distinct(rows[name], lambda texts: read(texts, self.layout))
+        what = f"Cells of '{name}' that could not be read, and count as missing"
+        self._count(rows, found["is_junk"], "unreadable", what)
+        return found["value"].rename(name)
+
+    def _count(self, rows: pl.DataFrame, which: pl.Series, topic: str, what: str) -> None:
+        if which.any():
+            self.tally.add(topic, what, int(which.sum()), self._place(rows["line"].filter(which)[0]))
+
+    def _refuse(
+        self,
+        rows: pl.DataFrame,
+        which: pl.Series,
+        name: str,
+        mend: str = "Mend the line, or fetch the file again.",
+    ) -> None:
+        if which.any():
+            line, text = rows.select("line", name).filter(which).row(0)
+            raise StudyError(f"{self._place(line)}: {text or ''!r} is no {_SPOKEN[name]}. {mend}")
+
+    def _place(self, line: int) -> str:
+        return f"{self.member.name}, line {line:,}"
 
 
-def _trimmed(text: pl.Expr) -> pl.Expr:
-    return text.str.strip_chars(' "\t\x1a')
+def _tidy_ids(ids: pl.Series) -> pl.Series:
+    """A loan's rows mostly follow each other, so each run of them is tidied once."""
+    is_new = ids.ne_missing(ids.shift()).scatter(0, True)
+    return cells.tidy(ids.filter(is_new)).gather(is_new.cum_sum() - 1)
 
 
-def _number(name: str, text: pl.Expr | None = None) -> pl.Expr:
-    # A spreadsheet may have grouped a balance's thousands. Any other comma is its decimal mark.
-    text = pl.col(name) if text is None else text
-    if name.endswith("balance"):
-        text = text.str.replace_all(r"[,. ](\d{3})\b", "$1")
-    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).alias(name)
-
-
-def _date(name: str, layout: Layout) -> pl.Expr:
-    text = pl.col(name)
-    if layout.year_first:
-        number = text.cast(pl.Int32, strict=False)
-        year, month = number // 100, number % 100
-    else:
-        year = text.str.tail(4).cast(pl.Int32, strict=False)
-        month = text.str.head(-4).str.head(2).str.strip_chars_end("/").cast(pl.Int32, strict=False)
-    return pl.when(month.is_between(1, 12) & year.is_between(1900, 2200)).then(year * 12 + month - 1)
+def describe_loans(
+    ids: pl.Series,
+    originated: pl.Series,
+    first_payment: pl.Series,
+    fields: pl.DataFrame,
+    columns: Sequence[str],
+) -> pl.DataFrame:
+    """Loans as a digest holds them. `fields` has the contract and the `columns` that the study asks for."""
+    term = pl.col("term").cast(pl.Int32)
+    return fields.select(
+        loan_id=ids,
+        originated=originated,
+        first_payment=first_payment,
+        maturity=pl.lit(first_payment) + term - 1,
+        note_rate="rate",
+        weight=1.0,
+        contract=pl.struct("balance", "rate", term),
+        x=pl.struct(list(columns) or pl.lit(0).alias("")),
+    )

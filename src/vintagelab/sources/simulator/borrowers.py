@@ -8,10 +8,14 @@ from vintagelab.sources.simulator import economy
 
 def draw_loans(year: int, numbers: np.ndarray, risk: str, rng: np.random.Generator) -> pl.DataFrame:
     """One row for each serial number: the features, and the hidden terms that drive its history."""
-    n, vintage = len(numbers), economy.VINTAGES[year]
+    n = len(numbers)
+    vintage = economy.VINTAGES[year]
 
     def pick(shares: dict) -> np.ndarray:
         return rng.choice(list(shares), n, p=list(shares.values()))
+
+    def pick_code(shares: dict[str, float]) -> pl.Series:
+        return pl.Series(list(shares)).gather(rng.choice(len(shares), n, p=list(shares.values())))
 
     originated = year * 12 + numbers % 4 * 3 + rng.integers(0, 3, n)
     strain = rng.normal(size=n)
@@ -19,7 +23,7 @@ def draw_loans(year: int, numbers: np.ndarray, risk: str, rng: np.random.Generat
     score = np.clip(850 - headroom + 6 * -strain, 450, 850).round()
     ltv = np.clip(102 - (102 - vintage.ltv) * rng.gamma(3.5, 1 / 3.5, n) + 3 * strain, 8, 100).round()
     ltv[(ltv > 77) & (ltv < 85)] = 80
-    purpose = pick({"P": 0.4, "C": 0.28, "N": 0.32})
+    purpose = pick_code({"P": 0.4, "C": 0.28, "N": 0.32})
     term = pick({360: 0.8, 180: 0.16, 240: 0.04})
     spread = 0.002 * (vintage.credit_score - score) + 0.004 * (ltv - 70) + rng.normal(0, 0.3, n)
     state = rng.choice(len(economy.STATES), n, p=economy.STATE_SHARES)
@@ -41,11 +45,13 @@ def draw_loans(year: int, numbers: np.ndarray, risk: str, rng: np.random.Generat
             "rate": ((economy.market_rate(originated) + spread + 0.1 - 0.5 * (term < 360)) * 8).round() / 8,
             "term": term,
             "borrowers": pick({1: 0.42, 2: 0.58}),
-            "first_time_buyer": np.where((purpose == "P") & (rng.random(n) < 0.25), "Y", "N"),
-            "occupancy": pick({"P": 0.9, "I": 0.06, "S": 0.04}),
-            "channel": pick({"R": 0.5} | third_party),
+            "first_time_buyer": pl.Series(["N", "Y"]).gather(
+                ((purpose == "P").to_numpy() & (rng.random(n) < 0.25)).astype(int)
+            ),
+            "occupancy": pick_code({"P": 0.9, "I": 0.06, "S": 0.04}),
+            "channel": pick_code({"R": 0.5, **third_party}),
             "state": pl.Series(economy.STATES).gather(state),
-            "property_type": pick({"SF": 0.75, "PU": 0.165, "CO": 0.075, "MH": 0.007, "CP": 0.003}),
+            "property_type": pick_code({"SF": 0.75, "PU": 0.165, "CO": 0.075, "MH": 0.007, "CP": 0.003}),
             "purpose": purpose,
             "seller": pl.Series(economy.SELLERS).gather(seller),
             "fixed_months": pick({24: 0.5, 36: 0.3, 60: 0.2}),
@@ -62,11 +68,9 @@ def draw_loans(year: int, numbers: np.ndarray, risk: str, rng: np.random.Generat
 
 def _proneness(risk: str) -> pl.Expr:
     """The loan's own part of the log-odds that it misses a payment."""
-    score, cltv, dti = (
-        (730 - pl.col("credit_score")) / 50,
-        (pl.col("cltv") - 72) / 16,
-        (pl.col("dti") - 35) / 11,
-    )
+    score = (730 - pl.col("credit_score")) / 50
+    cltv = (pl.col("cltv") - 72) / 16
+    dti = (pl.col("dti") - 35) / 11
     linear = (
         0.6 * score
         + 0.15 * cltv

@@ -7,7 +7,8 @@ import polars as pl
 
 from vintagelab.sources.agency.layouts import LAYOUTS, STANDARD_FEATURES
 from vintagelab.sources.simulator import process
-from vintagelab.study.monthly_data import PanelColumns, PanelData, PanelExits
+from vintagelab.sources.spells import Relief
+from vintagelab.study.monthly_data import Book, Exits, PanelColumns, PanelData
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ PANEL = PanelData(
         originated="originated",
         first_payment="first_payment",
     ),
-    exits=PanelExits(
+    exits=Exits(
         default=("short sale", "repossessed"),
         prepayment=("redeemed",),
         transfer=("transfer",),
@@ -62,31 +63,49 @@ PANEL = PanelData(
 
 _MISSING_CODES = {"credit_score": "9999", "dti": "999", "borrowers": "99", "first_time_buyer": "9"}
 _LEFT = pl.col("exit") > 0
+_ON_PLAN = pl.col("relief") == Relief.PLAN
+_DEFERRED = pl.col("relief") == Relief.WORKOUT
+MONTHS_TO_FIX_END = (pl.col("fixed_months") - pl.col("age")).alias("months_to_fix_end")
+FREDDIE_CONSTANTS = {"prepayment_penalty": "N", "amortisation": "FRM", "interest_only": "N"}
 
 
 def loan_id(form: str) -> pl.Expr:
-    year, quarter = _two_digits(pl.col("originated") // 12 % 100), pl.col("originated") % 12 // 3 + 1
+    year = _two_digits(pl.col("originated") // 12 % 100)
+    quarter = pl.col("originated") % 12 // 3 + 1
     serial = (pl.col("number") // 4 + 1).cast(pl.String)
     if form in FREDDIE_RELEASES and not FREDDIE_RELEASES[form].long_ids:
         return pl.format("F1{}Q{}{}", year, quarter, serial.str.zfill(6))
-    return pl.format(
-        "1{}0{}{}" if form.startswith("fannie") else "F{}Q{}{}", year, quarter, serial.str.zfill(7)
+    pattern = "1{}0{}{}" if form.startswith("fannie") else "F{}Q{}{}"
+    return pl.format(pattern, year, quarter, serial.str.zfill(7))
+
+
+def with_balances(months: pl.DataFrame) -> pl.DataFrame:
+    """Monthly rows that have their loan's contract gain `age`, `current_balance` and `current_rate`."""
+    age = pl.col("month") - pl.col("first_payment") + 1
+    growth = 1 + pl.col("rate") / 1200
+    repaid = (growth**age - 1) / (growth ** pl.col("term") - 1)
+    owed = (pl.col("balance") * (1 - repaid).clip(0)).round(2)
+    return months.with_columns(
+        age=age, current_balance=pl.when(_LEFT).then(0.0).otherwise(owed), current_rate="rate"
     )
 
 
-def spell_out(form: str, year: int, loans: pl.DataFrame, months: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def shows_forbearance(form: str) -> bool:
+    if form in FREDDIE_RELEASES:
+        return FREDDIE_RELEASES[form].month_width >= LAYOUTS["freddie_performance"].month_fields["assistance"]
+    return form != "fannie-pair"
+
+
+def spell_out(
+    form: str, year: int, loans: pl.DataFrame, months: pl.DataFrame, book: Book
+) -> dict[str, pl.DataFrame]:
     """Each file's name, and the rows to add to it."""
     whole = ("credit_score", "cltv", "dti", "balance", "ltv")
     loans = loans.with_columns(pl.col(whole).cast(pl.Int32))
-    age, monthly = pl.col("month") - pl.col("first_payment") + 1, 1 + pl.col("rate") / 1200
-    repaid = (monthly**age - 1) / (monthly ** pl.col("term") - 1)
-    owed = (pl.col("balance") * (1 - repaid).clip(0)).round(2)
-    months = months.hstack(loans[months["row"]]).with_columns(
-        age=age, current_balance=pl.when(_LEFT).then(0.0).otherwise(owed), current_rate="rate"
-    )
+    months = with_balances(months.hstack(loans[months["row"]]))
     if form in FREDDIE_RELEASES:
         return _freddie(FREDDIE_RELEASES[form], year, loans, months)
-    return _panel(year, loans, months) if form == "panel" else _fannie(form, year, loans, months)
+    return _panel(year, loans, months, book) if form == "panel" else _fannie(form, year, loans, months)
 
 
 def _freddie(release: FreddieRelease, year: int, loans: pl.DataFrame, months: pl.DataFrame) -> dict:
@@ -94,16 +113,16 @@ def _freddie(release: FreddieRelease, year: int, loans: pl.DataFrame, months: pl
         return month // 12 * 100 + month % 12 + 1
 
     r47 = release.layout.endswith("r47")
-    loan = {
+    coded = {
         name: pl.col(name).cast(pl.String).fill_null("   " if release.blank_for_missing else code)
         for name, code in _MISSING_CODES.items()
-    } | {
+    }
+    loan = {
+        **coded,
+        **{name: pl.lit(code) for name, code in FREDDIE_CONSTANTS.items()},
         "first_payment": date(pl.col("first_payment")),
         "maturity": date(pl.col("first_payment") + pl.col("term") - 1),
         "occupancy": pl.col("occupancy").replace({"P": "O"} if release.blank_for_missing else {}),
-        "prepayment_penalty": pl.lit("N"),
-        "amortisation": pl.lit("FRM"),
-        "interest_only": pl.lit("N"),
         "super_conforming": pl.lit("N" if r47 else None),
         "vantage_score": pl.lit(9999),
     }
@@ -112,6 +131,8 @@ def _freddie(release: FreddieRelease, year: int, loans: pl.DataFrame, months: pl
         "status": _two_digits(pl.col("status")) if r47 else pl.col("status"),
         "exit": pl.when(_LEFT).then(_two_digits(pl.col("exit"))),
         "exit_month": pl.when(_LEFT).then(date(pl.col("month"))),
+        "assistance": pl.when(_ON_PLAN).then(pl.lit("F")),
+        "deferral": pl.when(_DEFERRED).then(pl.lit("C" if r47 else "Y")),
     }
     unread = {5: pl.col("age"), 6: pl.col("term") - pl.col("age"), 12: pl.lit("0.00"), 26: pl.lit(999)}
     unread |= {32: pl.col("current_balance"), 34: pl.col("seller")}
@@ -140,6 +161,8 @@ def _fannie(form: str, year: int, loans: pl.DataFrame, months: pl.DataFrame) -> 
         "status": _two_digits(pl.col("status")),
         "exit": pl.when(_LEFT).then(_two_digits(pl.col("exit").replace(process.REPURCHASE, 6))),
         "exit_month": pl.when(_LEFT).then(date("month", slash)),
+        "assistance": pl.when(_ON_PLAN).then(pl.lit("F")),
+        "deferral": pl.when(_DEFERRED).then(pl.lit("C")),
     }
     if form == "fannie":
         layout = LAYOUTS["fannie_single"]
@@ -150,7 +173,7 @@ def _fannie(form: str, year: int, loans: pl.DataFrame, months: pl.DataFrame) -> 
     }
 
 
-def _panel(year: int, loans: pl.DataFrame, months: pl.DataFrame) -> dict:
+def _panel(year: int, loans: pl.DataFrame, months: pl.DataFrame, book: Book) -> dict:
     def date(name: str) -> pl.Expr:
         return pl.date(pl.col(name) // 12, pl.col(name) % 12 + 1, 1).alias(name)
 
@@ -165,7 +188,15 @@ def _panel(year: int, loans: pl.DataFrame, months: pl.DataFrame) -> dict:
             pl.col("exit").replace_strict(_PANEL_EXITS, default=None, return_dtype=pl.String),
             "current_balance",
             "current_rate",
-            months_to_fix_end=pl.col("fixed_months") - pl.col("age"),
+            MONTHS_TO_FIX_END,
+            *[
+                pl.when(_ON_PLAN)
+                .then(pl.lit("1"))
+                .when(_DEFERRED)
+                .then(pl.lit("deferral"))
+                .alias("forbearance")
+            ]
+            * bool(book.forbearance),
         ),
     }
 
@@ -177,8 +208,10 @@ def _place(
     width: int,
     unread: Mapping[int, pl.Expr],
 ) -> pl.DataFrame:
-    known = {name: pl.col(name) for name in rows.columns} | dict(spelled)
-    fields = dict(unread) | {position: known[name] for name, position in positions.items() if name in known}
+    known = {name: pl.col(name) for name in rows.columns}
+    known.update(spelled)
+    fields = dict(unread)
+    fields.update({position: known[name] for name, position in positions.items() if name in known})
     blank = pl.lit(None, pl.String)
     return rows.select(fields.get(position, blank).alias(str(position)) for position in range(1, width + 1))
 

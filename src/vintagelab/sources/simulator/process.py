@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from vintagelab.sources.simulator import economy
+from vintagelab.sources.simulator import economy, forbearance
 from vintagelab.study.monthly_data import Book
 
-PREPAID, SHORT_SALE, REPOSSESSION, REPURCHASE, TRANSFER = 1, 3, 9, 96, 50
+PREPAID = 1
+SHORT_SALE = 3
+REPOSSESSION = 9
+REPURCHASE = 96
+TRANSFER = 50
 DEFAULT_STATUS = 6
 _STAY = 0.15
 _REPURCHASE_RATE = 0.00005
@@ -59,41 +63,114 @@ def chances(loan: dict[str, np.ndarray], month: int, book: Book) -> Chances:
 
 def _arrays(loans: pl.DataFrame) -> dict[str, np.ndarray]:
     names = ("first_payment", "cltv", "rate", "balance", "term", "bubble", "proneness", "fixed_months")
-    return {name: loans[name].to_numpy() for name in names} | {
-        "price_then": economy.log_house_price(loans["originated"].to_numpy())
-    }
+    arrays = {name: loans[name].to_numpy() for name in names}
+    arrays["price_then"] = economy.log_house_price(loans["originated"].to_numpy())
+    return arrays
 
 
-def draw_histories(
-    loans: pl.DataFrame, last_month: int, book: Book, rng: np.random.Generator
-) -> pl.DataFrame:
-    """Monthly rows (`row` of the loan, `month`, `status`, `exit`), by loan and month."""
-    n = len(loans)
-    loan: dict[str, np.ndarray] = _arrays(loans) | {"row": np.arange(n), "status": np.zeros(n, np.int16)}
-    loan["falls_at"] = loan["first_payment"] + rng.integers(3, 30, n)
-    loan["doomed"] = np.full(n, book.defaulted_only)
-    months = []
-    for month in range(int(loan["first_payment"].min()) - 1, last_month + 1):
+class Paths(NamedTuple):
+    """Every loan's history: a row for each loan, and a column for each month from `first_month` on."""
+
+    first_month: int
+    status: np.ndarray
+    relief: np.ndarray
+    first_seen: np.ndarray
+    last_seen: np.ndarray
+    """Both are columns of the two tables."""
+    exit: np.ndarray
+    """The code with which the loan left in the month that it was last seen, or 0."""
+
+    def is_seen(self) -> np.ndarray:
+        columns = np.arange(self.status.shape[1], dtype=np.int16)
+        return (columns >= self.first_seen[:, None]) & (columns <= self.last_seen[:, None])
+
+    def rows(self, kept: np.ndarray) -> pl.DataFrame:
+        """`row` of the loan, `month`, `status`, `relief` and `exit` of the kept cells, by loan and month."""
+        cells = np.flatnonzero(kept)
+        row, column = np.divmod(cells, kept.shape[1])
+        return pl.DataFrame(
+            {
+                "row": row,
+                "month": (self.first_month + column).astype(np.int32),
+                "status": self.status.ravel()[cells].astype(np.int16),
+                "relief": self.relief.ravel()[cells],
+                "exit": self.exit[row] * (column == self.last_seen[row]),
+            }
+        )
+
+
+def draw_histories(loans: pl.DataFrame, last_month: int, book: Book, rng: np.random.Generator) -> Paths:
+    count = len(loans)
+    loan = _arrays(loans)
+    loan["row"] = np.arange(count)
+    loan["status"] = np.zeros(count, np.int16)
+    loan["falls_at"] = loan["first_payment"] + rng.integers(3, 30, count)
+    loan["doomed"] = np.full(count, book.defaulted_only)
+    if book.forbearance:
+        loan.update(forbearance.draw_plans(loan["first_payment"], book.forbearance, rng.spawn(1)[0]))
+    first_month = int(loan["first_payment"].min()) - 1
+    shape = (count, last_month - first_month + 1)
+    paths = Paths(
+        first_month,
+        status=np.zeros(shape, np.int8),
+        relief=np.zeros(shape, np.int8),
+        first_seen=(loan["first_payment"] - 1 - first_month).astype(np.int16),
+        last_seen=np.full(count, shape[1] - 1, np.int16),
+        exit=np.zeros(count, np.int8),
+    )
+    for column, month in enumerate(range(first_month, last_month + 1)):
         status, code = _step(loan, month, book, rng)
+        if book.forbearance:
+            paths.relief[loan["row"], column] = forbearance.apply_plans(loan, month, status, code)
         loan["status"] = status
         loan["doomed"] &= status < DEFAULT_STATUS
-        rows = pl.DataFrame({"row": loan["row"], "status": status, "exit": code}).with_columns(month=month)
-        months.append(rows.filter(month >= loan["first_payment"] - 1))
-        loan = {name: values[code == 0] for name, values in loan.items()}
-    return pl.concat(months).sort("row", "month")
+        late = np.flatnonzero(status)
+        paths.status[loan["row"][late], column] = status[late]
+        leaving = np.flatnonzero(code)
+        paths.last_seen[loan["row"][leaving]] = column
+        paths.exit[loan["row"][leaving]] = code[leaving]
+        staying = np.flatnonzero(code == 0)
+        loan = {name: values.take(staying) for name, values in loan.items()}
+    return paths
 
 
 def _step(
     loan: dict[str, np.ndarray], month: int, book: Book, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    status, chance = loan["status"], chances(loan, month, book)
-    move, leave = rng.random((2, len(status)))
+    """Each loan's status after the month, and its exit code."""
+    chance = chances(loan, month, book)
+    move, leave = rng.random((2, len(loan["status"])))
+    matures = month >= loan["first_payment"] + loan["term"] - 1
+    # Nothing happens to most loans in a month.
+    eventful = np.flatnonzero(
+        (loan["status"] > 0) | loan["doomed"] | matures | (move < chance.miss) | (leave < chance.leave)
+    )
+    status = np.zeros(len(move), np.int16)
+    code = np.zeros(len(move), np.int8)
+    status[eventful], code[eventful] = _resolve(
+        {name: loan[name][eventful] for name in ("status", "doomed", "falls_at")},
+        month,
+        Chances._make(values[eventful] for values in chance),
+        *(values[eventful] for values in (move, leave, matures)),
+    )
+    return status, code
+
+
+def _resolve(
+    loan: dict[str, np.ndarray],
+    month: int,
+    chance: Chances,
+    move: np.ndarray,
+    leave: np.ndarray,
+    matures: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    status = loan["status"]
     cure = chance.cure(status)
     late = np.where(move < cure, 0, status + (move >= cure + (1 - cure) * _STAY))
     after = np.where(status == 0, move < chance.miss, late)
     after = np.where(loan["doomed"] & (month >= loan["falls_at"]), status + 1, after)
-    current, defaulted = (status == 0) & ~loan["doomed"], status >= DEFAULT_STATUS
-    matures = month >= loan["first_payment"] + loan["term"] - 1
+    current = (status == 0) & ~loan["doomed"]
+    defaulted = status >= DEFAULT_STATUS
     exits = [
         (current & (matures | (leave < chance.prepay)), PREPAID),
         (current & (leave < chance.prepay + chance.transfer), TRANSFER),
@@ -102,8 +179,8 @@ def _step(
         (defaulted & (leave < 0.06), REPOSSESSION),
         (defaulted & (leave < 0.06 + 0.2 * cure), PREPAID),
     ]
-    code = np.select([happens for happens, _ in exits], [code for _, code in exits], 0).astype(np.int8)
-    return np.minimum(np.where(code > 0, status, after), 99).astype(np.int16), code
+    code = np.select([happens for happens, _ in exits], [code for _, code in exits], 0)
+    return np.minimum(np.where(code > 0, status, after), 99), code
 
 
 def true_risk(loans: pl.DataFrame, book: Book, horizon: int = 24) -> np.ndarray:
@@ -112,9 +189,12 @@ def true_risk(loans: pl.DataFrame, book: Book, horizon: int = 24) -> np.ndarray:
     state = np.zeros((DEFAULT_STATUS + 1, len(loans)))
     state[0] = 1
     for month in range(int(loan["first_payment"].min()) - 1, int(loan["first_payment"].max()) + horizon):
-        chance, after = chances(loan, month, book), np.zeros_like(state)
+        chance = chances(loan, month, book)
+        after = np.zeros_like(state)
         staying = state[0] * (1 - chance.leave)
-        after[0], after[1], after[-1] = staying * (1 - chance.miss), staying * chance.miss, state[-1]
+        after[0] = staying * (1 - chance.miss)
+        after[1] = staying * chance.miss
+        after[-1] = state[-1]
         for status in range(1, DEFAULT_STATUS):
             cured = state[status] * chance.cure(status)
             after[0] += cured

@@ -1,0 +1,1 @@
+"""A lender's table with one row for each loan and month."""

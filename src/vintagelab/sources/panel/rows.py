@@ -1,0 +1,96 @@
+"""Streams a panel's rows, and remembers each loan's first on the way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from vintagelab.errors import StudyError
+from vintagelab.sources.panel.batch import PanelBatch
+from vintagelab.sources.panel.cells import PanelCells
+from vintagelab.sources.spells import Exit
+from vintagelab.sources.tabular.cells import as_text
+from vintagelab.sources.tabular.columns import ColumnReader
+from vintagelab.sources.tabular.table import Table
+from vintagelab.sources.tally import Tally
+from vintagelab.study.monthly_data import PanelData
+
+_EXIT_KEYS = ("exit", "exit_date", "default", "prepayment")
+_NEVER = np.iinfo(np.int32).max
+_COMPACT_AFTER_BATCHES = 20
+
+
+class PanelRows:
+    """Until `named` is called, `loan_id` is a number, which is far quicker to sort and compare than text."""
+
+    reader: ColumnReader
+    """The one that suits the first rows."""
+
+    def __init__(self, tables: list[Table], data: PanelData, carried: dict[str, str]) -> None:
+        """`carried` maps the columns that go along as `cells` to the keys that name them."""
+        self.tables = tables
+        self.data = data
+        self.carried = list(dict.fromkeys([data.columns.id, *carried]))
+        deciding = data.columns.named("status", "days_past_due", "forbearance", *_EXIT_KEYS, "month")
+        self.keys = {**data.columns.named("id"), **carried, **deciding}
+        self.tally = Tally()
+        self._ids = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
+        self._first_months = np.zeros(0, np.int32)
+        self._first_rows: list[pl.DataFrame] = []
+        self._announced: list[pl.DataFrame] = []
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Rows as `gather_history` takes them."""
+        mapped = self.data.columns
+        for table in self.tables:
+            for cells, lines in table.read_stored(self.keys, date=mapped.month):
+                if cells.is_empty():
+                    continue
+                if not self._first_rows:
+                    self.reader = ColumnReader.of(table, cells, self.data)
+                cells = cells.with_columns(as_text(cells[mapped.id]))
+                rows = PanelBatch(cells, lines, table, PanelCells(self.reader, self.data)).rows(self.tally)
+                # The categories live only as long as a column that uses them.
+                self._ids = cells[mapped.id].cast(self._ids.dtype)
+                carried = cells.select(pl.selectors.by_name(self.carried)).to_struct()
+                rows = self._hold_back_exits(
+                    rows.with_columns(loan_id=self._ids.to_physical(), cells=carried)
+                )
+                self._note_first_rows(rows)
+                yield rows
+        if not self._first_rows:
+            raise StudyError(f"{self.tables[0].name}: the table has no rows.")
+
+    def named(self, rows: pl.DataFrame) -> pl.DataFrame:
+        names = self._ids.dtype.categories.to_series()  # type: ignore[attr-defined]
+        return rows.with_columns(loan_id=names.gather(rows["loan_id"]))
+
+    def first_rows(self) -> pl.DataFrame:
+        """`loan_id`, `start` and `cells`. A loan has several only if its first month is given twice."""
+        rows = pl.concat(self._first_rows, how="vertical_relaxed")
+        return rows.filter(rows["start"].to_numpy() == self._first_months[rows["loan_id"].to_numpy()])
+
+    def announced_exits(self) -> pl.DataFrame:
+        """`loan_id`, `exit` and `exit_month` of the exits that a row showed before their date."""
+        return pl.concat(self._announced).unique()
+
+    def _hold_back_exits(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Some exports repeat a loan's exit and its date on all of its rows. It is open until that date."""
+        is_early = (rows["exit_month"] > rows["start"]).fill_null(False)
+        self._announced.append(rows.select("loan_id", "exit", "exit_month").filter(is_early).unique())
+        if not is_early.any():
+            return rows
+        return rows.with_columns(
+            rows["exit"].set(is_early, int(Exit.OPEN)), rows["exit_month"].set(is_early, None)
+        )
+
+    def _note_first_rows(self, rows: pl.DataFrame) -> None:
+        loans = rows["loan_id"].to_numpy()
+        months = rows["start"].to_numpy()
+        new_loans = max(0, int(loans.max()) + 1 - len(self._first_months))
+        self._first_months = np.pad(self._first_months, (0, new_loans), constant_values=_NEVER)
+        np.minimum.at(self._first_months, loans, months)
+        is_first = months == self._first_months[loans]
+        self._first_rows.append(rows.select("loan_id", "start", "cells").filter(is_first))
+        if len(self._first_rows) > _COMPACT_AFTER_BATCHES:
+            self._first_rows = [self.first_rows()]
