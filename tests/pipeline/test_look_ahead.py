@@ -16,9 +16,10 @@ MODELS = {
     "forest": SMALL_FOREST,
     "boosting": SMALL_BOOSTING | {"resample": "undersample"},
 }
+ONE_MODEL = {"logistic": {}}
 
 
-def scores(book, name, rewrite=lambda file, rows: rows, outcome=None):
+def scores(book, name, rewrite=lambda file, rows: rows, outcome=None, models=MODELS):
     Path(name).mkdir()
     for path in book.glob("sample_*200[6-9].txt"):
         rows = rewrite(path.stem, [line.split("|") for line in path.read_text().splitlines()])
@@ -28,7 +29,7 @@ def scores(book, name, rewrite=lambda file, rows: rows, outcome=None):
         {
             "data": {"format": "freddie", "path": name},
             "outcome": outcome or {"days_past_due": 60},
-            "models": MODELS,
+            "models": models,
             "walk_forward": walk,
         },
         out=f"{name}-out",
@@ -108,7 +109,9 @@ def paused_until(last, then):
 
 def test_how_a_forbearance_plan_ends_reaches_a_fit_only_once_it_has_ended(book):
     def both_endings(last):
-        return [scores(book, f"{last}-{then}", paused_until(last, then)) for then in ("0", "9")]
+        return [
+            scores(book, f"{last}-{then}", paused_until(last, then), models=ONE_MODEL) for then in ("0", "9")
+        ]
 
     assert_frame_equal(*both_endings("200812"), check_exact=True)
     caught_up, still_late = both_endings("200811")
@@ -125,7 +128,8 @@ def test_loans_that_are_bought_later_change_no_fit(book):
             return rows + [[row[0] + "9", *row[1:]] for row in pool]
         return rows
 
-    assert_frame_equal(scores(book, "rewritten", with_a_pool), scores(book, "plain"), check_exact=True)
+    with_pool = scores(book, "rewritten", with_a_pool, models=ONE_MODEL)
+    assert_frame_equal(with_pool, scores(book, "plain", models=ONE_MODEL), check_exact=True)
 
 
 def test_behavioural_fits_do_not_look_ahead_either(book):

@@ -56,7 +56,7 @@ class Member:
                 if self.file_name.endswith(".gz"):
                     stream = stack.enter_context(open_gzip(stream))
                 yield stream
-        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, IsalError, EOFError) as error:
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, IsalError, EOFError) as error:  # type: ignore[misc]
             raise StudyError(f"{self.name}: damaged or cut off ({error}). Fetch it again.") from None
         except RuntimeError as error:
             if not self.inside:

@@ -14,9 +14,10 @@ from vintagelab.study.outcome import Outcome
 _STRAY_SHARE = 0.01
 """A few loans sit in the file of a neighbouring quarter, so a missing quarter may not be quite empty."""
 _MANY_LOANS = 200
+_MANY_SURVIVORS = 0.1
 _FANNIE_ADVICE = (
-    "Fannie Mae's files are cut by the quarter in which it bought each loan, so a vintage is whole only with "
-    "the files of its own year and the first half of the next."
+    "Fannie Mae's files are cut by the quarter in which it bought each loan, so for a whole vintage, "
+    "download the files of its own year and the first half of the next."
 )
 
 
@@ -30,7 +31,7 @@ def book_notes(vintages: list[dict[str, Any]], source: str, rule: Outcome) -> li
         *_missing_quarters(vintages, source),
         *_forbearance(counts, rule),
         *_selection(counts),
-        *[Note("late entry", _FANNIE_ADVICE)] * (source == "fannie"),
+        *_fannie_advice(counts, source),
         *tally.notes(),
     ]
 
@@ -70,6 +71,12 @@ def _selection(counts: Counter[str]) -> Iterator[Note]:
             "were filtered out, rates and AUCs are biased."
         )
         yield warning("resolved only", text)
+
+
+def _fannie_advice(counts: Counter[str], source: str) -> Iterator[Note]:
+    if source == "fannie":
+        has_many_survivors = counts["survivors"] > _MANY_SURVIVORS * counts["loans"]
+        yield Note("late entry", _FANNIE_ADVICE, "warning" if has_many_survivors else "note")
 
 
 def _missing_quarters(vintages: list[dict[str, Any]], source: str) -> Iterator[Note]:
