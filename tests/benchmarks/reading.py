@@ -1,0 +1,118 @@
+"""Times reading and labelling on one worker and an empty cache, in CPU seconds, best of a few runs.
+
+python tests/benchmarks/reading.py WORK_FOLDER [--loans 50000] [--against OTHER_CHECKOUT] [--only NAME ...]
+
+Each case runs in a process of its own, after a warm-up that leaves imports and compiling out of the figure.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+CHECKOUT = Path(__file__).parents[2]
+BOOK = {"years": (2005, 2008), "until": 2011}
+FEATURES = ["credit_score", "ltv", "dti", "balance", "rate", "state", "purpose", "seller"]
+PANEL_COLUMNS = {
+    "status": "status",
+    "exit": "exit",
+    "balance": "current_balance",
+    "rate": "current_rate",
+    "originated": "originated",
+    "first_payment": "first_payment",
+}
+PANEL_EXITS = {"default": ["short sale", "repossessed"], "prepayment": ["redeemed"], "other": ["sold"]}
+BEHAVIOUR = {"observe_every_months": 3, "horizon_months": 3}
+
+
+def cases(book, loans):
+    """Each case's `[data]` and `[outcome]`."""
+    text = {"format": "freddie", "path": str(book / "freddie")}
+    panel = {
+        "format": "panel",
+        "path": str(book / "panel/panel_*"),
+        "loans": str(book / "panel/loans_*"),
+        "features": FEATURES,
+        "columns": PANEL_COLUMNS,
+        "exits": PANEL_EXITS,
+    }
+    return {
+        "text": (text, {}),
+        "unskimmed": (text, {}),
+        "zips": ({**text, "path": str(book / "freddie.zip")}, {}),
+        "fannie": ({"format": "fannie", "path": str(book / "fannie")}, {}),
+        "panel": (panel, {}),
+        "behaviour": (text, BEHAVIOUR),
+        "simulated": ({"format": "simulated", "loans_per_year": loans, **BOOK}, {}),
+    }
+
+
+def write_books(book, loans):
+    import vintagelab
+
+    if not (book / "freddie.zip").exists():
+        for layout in ("freddie", "fannie", "panel"):
+            vintagelab.simulate(book / layout, layout=layout, loans_per_year=loans, seed=11, jobs=1, **BOOK)
+        shutil.make_archive(str(book / "freddie"), "zip", book / "freddie")
+
+
+def plan(data, outcome):
+    import vintagelab
+
+    study = {"data": data, "outcome": outcome, "models": {"logistic": {}}, "walk_forward": {}}
+    with TemporaryDirectory() as cache:
+        vintagelab.plan(study, cache=cache, jobs=1, quiet=True)
+
+
+def measure(work, loans, name, repeats):
+    if name == "unskimmed":
+        from vintagelab.sources.agency import blocks
+
+        blocks.SKIM_AFTER_LINES = sys.maxsize
+    plan(*cases(work / "2000", 2000)[name])
+    seconds = []
+    for _ in range(repeats):
+        started = time.process_time()
+        plan(*cases(work / str(loans), loans)[name])
+        seconds.append(time.process_time() - started)
+    print(json.dumps([min(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6]))
+
+
+def in_checkout(checkout, name):
+    environment = {**os.environ, "PYTHONPATH": str(checkout / "src"), "POLARS_MAX_THREADS": "1"}
+    words = [sys.executable, __file__, *sys.argv[1:], "--measure", name]
+    return json.loads(subprocess.run(words, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--loans", type=int, default=50_000, help="in each of four vintages")
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--against", type=Path)
+    parser.add_argument("--only", nargs="+")
+    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    work = options.work.resolve()
+    if options.measure:
+        measure(work, options.loans, options.measure, options.repeats)
+        return
+    for loans in (2000, options.loans):
+        write_books(work / str(loans), loans)
+    for name in options.only or cases(work, options.loans):
+        seconds, peak = in_checkout(CHECKOUT, name)
+        line = f"{name:12}{seconds:7.2f} s{peak:6.2f} GB"
+        if options.against:
+            theirs, their_peak = in_checkout(options.against, name)
+            line += f"    against{theirs:7.2f} s{their_peak:6.2f} GB: {theirs / seconds:.1f} times as fast"
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
