@@ -83,4 +83,4 @@ def find_orphans(folder: Path, digests: Sequence[Entry]) -> dict[str, Any]:
     rows = as_rows(ids.with_columns(excluded=pl.lit("no origination record")))
     rows.write_parquet(folder / "orphans.parquet")
     count_rows(rows).write_parquet(folder / "census.parquet")
-    return {"parts": [], "orphans": len(rows)}
+    return {"parts": [], "loans_recur": False}
