@@ -95,6 +95,31 @@ def test_snapshots_are_recognised_though_they_have_arrears():
     assert {"dpd", "paid_to_date"} <= set(data["features"])
 
 
+def monthly(flag_months):
+    """Each loan's first nine months. One in three defaults, and is flagged in its last `flag_months`."""
+    loan = ROW // 9
+    age = ROW % 9
+    return pl.DataFrame({"x": np.random.default_rng(0).normal(size=900)}).with_columns(
+        id=loan,
+        month=pl.date(2010, age + 1, 1),
+        time=age + 1,
+        default=((loan % 3 == 0) & (age >= 9 - flag_months)).cast(int),
+        payoff=((loan % 3 == 1) & (age == 8)).cast(int),
+    )
+
+
+@pytest.mark.parametrize(("dropped", "month"), [("time", "month"), ("month", "time")])
+def test_flags_on_each_loans_last_row_are_a_panels_exits(dropped, month):
+    data = draft(monthly(flag_months=1).drop(dropped))["data"]
+    assert data["columns"] == {"id": "id", "month": month, "default": "default", "prepayment": "payoff"}
+    assert data["features"] == ["x"]
+    assert ("origin" in data) == (month == "time")
+
+
+def test_a_flag_that_looks_ahead_makes_monthly_rows_snapshots():
+    assert draft(monthly(flag_months=6).drop("time", "payoff"))["data"]["rows"] == "snapshots"
+
+
 def test_loans_made_at_month_ends_are_not_snapshots():
     assert draft(BOOK.with_columns(pl.col("issued").str.to_date().dt.month_end()))["data"]["rows"] == "loans"
 

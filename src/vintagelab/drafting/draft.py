@@ -8,8 +8,8 @@ from typing import Any
 from vintagelab.analyses import listing
 from vintagelab.analyses.analysis import Analysis
 from vintagelab.drafting.design import choose_design
-from vintagelab.drafting.tables import MODELS, draft_tables
-from vintagelab.drafting.writing import Sections, as_toml
+from vintagelab.drafting.tables import draft_tables
+from vintagelab.drafting.writing import MODELS, Sections, as_toml
 from vintagelab.engine.runner import Runner
 from vintagelab.errors import StudyError
 from vintagelab.pipeline.reading.agency_jobs import survey

@@ -14,7 +14,7 @@ from vintagelab.errors import StudyError
 from vintagelab.sources.tabular import dates
 from vintagelab.sources.tabular.cells import as_labels
 from vintagelab.sources.tabular.columns import read_whole
-from vintagelab.sources.tabular.numbers import looks_numeric, without_blanks, without_bounds
+from vintagelab.sources.tabular.numbers import looks_numeric, without_blanks
 from vintagelab.sources.tabular.table import Table
 from vintagelab.study.own_data import TableData
 
@@ -78,36 +78,22 @@ class Guesses:
         return name if is_only_date and (days.are_month_ends or suggests(name, r"snapshot|as ?of")) else None
 
     @cached_property
-    def arrears(self) -> str | None:
-        counts = [
-            column.name
-            for column in self.cells
-            if column.name not in self.dates
-            and looks_numeric(without_bounds(column.head(2_000))).mode().any()
-        ]
-        return first_named(counts, r"dpd|days (past|in arrears|late)", r"arrears|delinq", r"status")
-
-    @cached_property
-    def is_panel(self) -> bool:
-        """A panel tells each month's state. Snapshots carry an outcome that looks ahead."""
-        if not (self.id and self.observed and self.arrears):
-            return False
-        column, _ = self.outcome
-        looks_ahead = bool(column) and bool(self.score or suggests(column, r"\d|next|within|target|^bad$"))
-        month = self.reader.months(self.cells[self.observed])
-        is_yearly = (month.unique().sort().diff() > 3).all()
-        return ids_recur(self.cells[self.id], month) and not (looks_ahead or is_yearly)
-
-    @cached_property
-    def outcome(self) -> tuple[str, list[str] | None]:
-        """The column, or nothing, and its events' labels where they are words."""
-        few = {
+    def _few_labels(self) -> dict[str, set[str]]:
+        return {
             column.name: set(as_labels(column).drop_nulls())
             for column in self.cells
             if 2 <= column.n_unique() <= 20 and not suggests(column.name, BEFORE_THE_LOAN)
         }
-        flags = [name for name, labels in few.items() if len(labels) >= 2 and labels <= YES | NO]
-        worded = [name for name in few if _bad_labels(self.cells[name])]
+
+    @cached_property
+    def flags(self) -> list[str]:
+        return [name for name, labels in self._few_labels.items() if len(labels) >= 2 and labels <= YES | NO]
+
+    @cached_property
+    def outcome(self) -> tuple[str, list[str] | None]:
+        """The column, or nothing, and its events' labels where they are words."""
+        flags = self.flags
+        worded = [name for name in self._few_labels if _bad_labels(self.cells[name])]
         column = (
             first_named(flags, rf"^(is )?({BAD})(ed)?( flag| ind(icator)?)?$")
             or first_named(worded, "status|outcome|result")

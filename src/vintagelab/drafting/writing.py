@@ -8,7 +8,10 @@ from tomlkit.items import Array, Item
 Sections = dict[str, dict[str, Any]]
 """A draft, by section. `data.features` maps each column to the reason for leaving it out, or to None."""
 
+MODELS = ("logistic", "lasso_logistic", "balanced_forest", "boosted_trees", "undersampled_boosted_trees")
+
 _COMMENTS = {
+    "origin": "a guess: set it to the month of period 0, and `period` to the length of one",
     "observed_until": "the latest date in the file: set it to the date of the extract",
     "rows": 'a snapshot\'s window starts the month after it; the choices are "loans" and "snapshots"',
     "horizon_months": "events after this many months do not count",
@@ -19,6 +22,10 @@ _COMMENTS = {
     "existing": "add `lasso_logistic = {}` below for a challenger",
     "column": "check this line",
 }
+
+
+def given(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def as_toml(title: str, sections: Sections, optional: list[str]) -> str:
