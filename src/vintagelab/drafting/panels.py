@@ -33,8 +33,8 @@ def panel_columns(guess: Guesses) -> dict[str, str] | None:
         return None
     cells = guess.cells[name]
     month = guess.reader.months(cells) if guess.observed else cells.cast(pl.Int32)
-    is_yearly = (month.unique().sort().diff() > _LONGEST_STEP).all()
-    if is_yearly or not ids_recur(guess.cells[guess.id], month):
+    steps = month.unique().sort().diff()
+    if (steps > _LONGEST_STEP).all() or not ids_recur(guess.cells[guess.id], month):
         return None
     endings = _ending_flags(guess, guess.cells[guess.id], month)
     others = [other for other in guess.cells.columns if other not in (*guess.dates, *endings, guess.id, name)]
@@ -49,9 +49,11 @@ def panel_columns(guess: Guesses) -> dict[str, str] | None:
         "forbearance": first_named(guess.flags, "forb[eo]"),
     }
     outcome, _ = guess.outcome
-    if not columns["default"] and outcome and outcome != columns["exit"]:
+    if outcome and outcome != columns["exit"]:
         looks_ahead = guess.score or suggests(outcome, r"\d|next|within|target|^bad$")
-        if looks_ahead or not arrears:
+        # Snapshots, too, may drop an obligor once it is flagged, but they are seldom monthly.
+        is_exit = columns["default"] and (steps.min() == 1 or columns["prepayment"])
+        if looks_ahead or not (arrears or is_exit):
             return None
     return given(columns) if arrears or columns["exit"] or columns["default"] else None
 
