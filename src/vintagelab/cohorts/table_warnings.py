@@ -55,7 +55,9 @@ def resolved_only(rows: pl.DataFrame, until: int | None) -> list[Note]:
     dated = rows.select("month", "outcome").drop_nulls()
     if len(dated) < 200:
         return []
-    early, late, last = (dated["month"].quantile(share, "nearest") or 0 for share in (0.5, 0.85, 0.995))
+    early = dated["month"].quantile(0.5, "nearest")
+    late = dated["month"].quantile(0.85, "nearest")
+    last = dated["month"].quantile(0.995, "nearest") or 0
     ends = until or rows.select(pl.max("event_month")).item()
     too_young_to_be_closed = ends is not None and ends - last < 36
     recent = dated.select(pl.col("outcome").filter(pl.col("month") > late).mean()).item() or 0

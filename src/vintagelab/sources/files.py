@@ -78,8 +78,12 @@ def find_files(written: str, folder: Path, key: str = "data.path") -> list[Path]
     files = {
         file for file in files if not (file.parent.name == TRUTH and (file.parents[1] / MARKER).exists())
     }
-    if not path.is_file():
+    if files and not path.is_file():
         files = _without_own_output(files)
+        if not files:
+            raise StudyError(
+                f"{key}: {written} holds only study files and results. Name the loans' own files."
+            )
     if not files:
         siblings = [sibling.name for sibling in path.parent.glob("*")] if not matches else []
         hint = suggest(path.name, siblings) if siblings else ""
