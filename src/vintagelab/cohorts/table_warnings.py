@@ -7,13 +7,13 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.notes import Note, warning
+from vintagelab.sources.calendar import listed
 from vintagelab.study.outcome import Outcome
 from vintagelab.study.own_data import TableData
 
 REPAID = r"paid|p ?i ?f\b|closed|settled|matured|redeemed|completed"
 _SURPRISING = 12
 """Where this many rows or events are expected, chance leaves none about once in 160,000 times."""
-_PERIODS_SHOWN = 8
 
 
 def assumptions(data: TableData, rule: Outcome, date_span: int, is_snapshots: bool) -> list[Note]:
@@ -110,10 +110,9 @@ def missing_periods(month: pl.Series, date_span: int) -> list[Note]:
                 missing.extend(pl.select(months.period_name(pl.lit(pl.Series(starts)), period)).to_series())
     if not missing:
         return []
-    more = f" and {len(missing) - _PERIODS_SHOWN} more" if len(missing) > _PERIODS_SHOWN else ""
     text = (
-        f"The table has no rows for {', '.join(sorted(missing)[:_PERIODS_SHOWN])}{more}, though it has many "
-        "before and after. Check that no file or sheet is missing."
+        f"The table has no rows for {listed(sorted(missing))}, though it has many before and after. Check "
+        "that no file or sheet is missing."
     )
     return [warning("periods missing", text)]
 

@@ -78,6 +78,7 @@ def draft_panel(
         "balance": first_named(others, r"current.*(balance|upb)", r"^balance$"),
         "rate": first_named(others, r"current.*rate", r"\brate$"),
     }
+    contract["term"] = first_named((loans or guess).filled, r"^(orig\w* )?(loan )?term( months)?$")
     sections = {"data": data, "data.columns": columns | given(contract)}
     if exits := _exits(guess, columns.get("exit")):
         sections["data.exits"] = exits
