@@ -96,15 +96,15 @@ def test_snapshots_are_recognised_though_they_have_arrears():
 
 
 def monthly(flag_months):
-    """Each loan's first nine months. One in three defaults, and is flagged in its last `flag_months`."""
-    loan = ROW // 9
-    age = ROW % 9
-    return pl.DataFrame({"x": np.random.default_rng(0).normal(size=900)}).with_columns(
+    """Each loan's first twelve months. One in three defaults, and is flagged in its last `flag_months`."""
+    loan = ROW // 12
+    age = ROW % 12
+    return pl.DataFrame({"x": np.random.default_rng(0).normal(size=1200)}).with_columns(
         id=loan,
         month=pl.date(2010, age + 1, 1),
         time=age + 1,
-        default=((loan % 3 == 0) & (age >= 9 - flag_months)).cast(int),
-        payoff=((loan % 3 == 1) & (age == 8)).cast(int),
+        default=((loan % 3 == 0) & (age >= 12 - flag_months)).cast(int),
+        payoff=((loan % 3 == 1) & (age == 11)).cast(int),
     )
 
 
