@@ -1,5 +1,6 @@
 """The measures by which models are compared. `stats/measuring.py` computes them."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 MetricName = Literal["auc", "gini", "ks", "average_precision", "h_measure", "brier", "log_loss"]
@@ -29,3 +30,8 @@ METRICS = {
         Metric("log_loss", "log loss", -1, 0.01, is_loss=True),
     )
 }
+
+
+def smallest_difference(metric: str, metrics: Sequence[str], given: float | None) -> float:
+    """The difference in a metric that a `no` must rule out. A study's own is for the first of its metrics."""
+    return given if given and metric == metrics[0] else METRICS[metric].matters

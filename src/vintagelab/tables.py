@@ -59,6 +59,10 @@ class Schema:
         """The rows with exactly these columns and types. A column that they lack is null."""
         if undeclared := [name for name in rows.columns if name not in self.columns]:
             raise ValueError(f"Columns {undeclared} are not in the schema of: {self.meaning}")
+        whole = [
+            name for name in rows.columns if self.columns[name] == pl.Int64 and rows[name].dtype.is_float()
+        ]
+        rows = rows.with_columns(rows[name].round() for name in whole)  # a weighted count
         return pl.DataFrame(
             rows[name].cast(kind) if name in rows.columns else pl.Series(name, [None] * len(rows), kind)
             for name, kind in self.columns.items()

@@ -10,6 +10,9 @@ from vintagelab.tables import Schema, numbers, texts
 ALPHA = 0.05
 """The chance of any false `yes` to one question, over a whole study."""
 
+ALL_MODELS = "(all models)"
+"""The subject of a verdict on the mean over models."""
+
 Answer = Literal["yes", "no", "undecided"]
 
 

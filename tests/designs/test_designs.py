@@ -94,7 +94,7 @@ def test_thin_quarters_and_vintages_are_named_and_not_fatal():
         .to_series()
     ).all()
     assert set(predictions("out")["train"]) == {2001, 2002}
-    assert "holds for those fits only" in results.findings[1]
+    assert set(results.pairs["method"]) <= {"DeLong and refits", "none"}
 
 
 def verdicts(log_odds):
@@ -111,7 +111,7 @@ def verdicts(log_odds):
 def test_with_linear_risk_no_tree_is_reported_to_overtake():
     results = verdicts(None)
     assert set(results.overtaking["verdict"].drop_nulls()) <= {"level", "behind"}
-    assert "Never overtaking" in " ".join(results.findings)
+    assert "yes" not in results.verdicts.filter(question="overtakes")["answer"]
 
 
 def test_with_strong_interactions_boosting_overtakes_within_its_interval():

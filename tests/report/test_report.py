@@ -111,7 +111,7 @@ def test_redrawing_from_the_tables_gives_the_same_report(everything):
 
 
 def test_results_show_in_a_notebook_and_figures_can_be_restyled(everything):
-    assert "leads with a mean AUC" in everything._repr_html_()
+    assert "mean AUC of" in everything._repr_html_()
     restyled = everything.figures["auc"] + plotnine.theme_bw()
     assert restyled.draw().axes
 
@@ -208,5 +208,5 @@ def test_a_results_folder_of_format_1_opens_whole():
     shutil.copytree(ROOT / "tests/stored/format-1", "old")
     results = vintagelab.redraw("old", jobs=1)
     assert set(results) == {path.stem for path in Path("old/tables").iterdir()}
-    assert results.findings[0].startswith("logistic leads")
+    assert results.findings[0].startswith("Logistic has the best mean AUC")
     assert Path("old/report.html").exists()

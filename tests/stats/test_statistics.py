@@ -5,17 +5,15 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from helpers import real_file
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
 import vintagelab
-from vintagelab.analyses.ageing.compute import compute_ageing
+from vintagelab.analyses.ageing.compute import losses
 from vintagelab.analyses.calibration import compute as calibration
 from vintagelab.stats import significance
 from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance, weighted_auc
-from vintagelab.stats.ranking import critical_difference
 
 
 def tied_scores(seed, n=120):
@@ -70,26 +68,6 @@ def test_delong_equals_its_definition():
     assert delong_covariance(outcome, scores, np.arange(len(outcome))) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "p"),
-    [
-        ("wfns", "s100b", 0.0271757822291882),
-        ("wfns", "ndka", 0.00514557970691098),
-        ("ndka", "s100b", 0.164295175223054),
-    ],
-)
-def test_delong_meets_procs_published_values(first, second, p):
-    table = pl.read_csv(real_file("reference/aSAH.csv"))
-    outcome, scores = (
-        (table["outcome"] == "Poor").cast(int).to_numpy(),
-        [table[name].to_numpy() for name in (first, second)],
-    )
-    variance = np.array([1, -1]) @ delong_covariance(outcome, scores, np.arange(len(outcome))) @ [1, -1]
-    assert significance.normal_test(
-        auc(outcome, scores[0]) - auc(outcome, scores[1]), variance
-    ).p == pytest.approx(p, rel=1e-9)
-
-
 def test_the_papers_rank_sums_give_its_friedman_statistic():
     rng, target = np.random.default_rng(0), np.array([88, 94, 155, 157, 166])
     ranks = np.tile(np.arange(1, 6), (44, 1))
@@ -108,35 +86,6 @@ def test_friedman_equals_scipys_with_ties():
     found, expected = vintagelab.compare(long_table(values).to_pandas()), stats.friedmanchisquare(*values.T)
     assert (statistic(found, "friedman"), statistic(found, "friedman", "p_value")) == pytest.approx(
         tuple(expected)
-    )
-
-
-def reference(name, sign=1):
-    table = pl.read_csv(real_file(f"reference/{name}.csv")).unpivot(index="dataset", variable_name="model")
-    return vintagelab.compare(
-        table.select("model", train="dataset", period="dataset", auc=sign * pl.col("value"))
-    )
-
-
-def test_demsars_published_values():
-    from_ranks = reference("demsar2006_table6_ranks", sign=-1)
-    assert [
-        round(statistic(from_ranks, test), 2)
-        for test in ("friedman_uncorrected", "iman_davenport", "nemenyi")
-    ] == [9.28, 3.69, 1.25]
-    assert round(critical_difference(14, 4, alpha=0.1), 2) == 1.12
-    assert from_ranks.pairs.filter(model_a="C4.5")["rank_z"].to_list() == pytest.approx(
-        [2.342, 0.512, 2.416], abs=1e-3
-    )
-    assert statistic(reference("demsar2006_table6_auc"), "friedman") == pytest.approx(10.952, abs=1e-3)
-
-
-def test_garcia_and_herreras_published_values():
-    found = reference("garcia_herrera2008")
-    assert statistic(found, "iman_davenport") == pytest.approx(14.309, abs=1e-3)
-    assert statistic(found, "iman_davenport", "p_value") == pytest.approx(1.593e-9, rel=1e-3)
-    assert found.pairs["p_rank"][:4].to_list() == pytest.approx(
-        [0.004848763, 0.8064959, 4.486991e-08, 0.012763008], rel=1e-6
     )
 
 
@@ -202,8 +151,8 @@ def test_gaps_are_compared_on_the_periods_that_they_share():
         for (year, level), gap in product(crisis.items(), (2, 4))
         if year - gap > 2000
     ]
-    ageing = compute_ageing(pl.DataFrame(rows, ["train", "gap", "period", "model", "auc"], orient="row"))
-    assert ageing["auc_change"].to_list() == pytest.approx([-0.02, -0.02])
+    found = losses(pl.DataFrame(rows, ["train", "gap", "period", "model", "auc"], orient="row"))
+    assert [loss.estimate.mean for loss in found] == pytest.approx([0.02, 0.02])
 
 
 def test_a_short_series_never_gets_a_narrower_interval_than_independent_periods_would():

@@ -39,7 +39,8 @@ class Analysis:
 
     name: str
     tables: Mapping[str, Schema]
-    """What it publishes. Any analysis may also add rows to `verdicts` and `notes`."""
+    """What it publishes. Any analysis may also add rows to `verdicts` and `notes`. One with no tables only
+    measures, for another that builds on it."""
     settings: type[base.Section] | None = None
     """The section of the study file, called `name`, that switches it on."""
     applies: Callable[[Study], object] | None = None

@@ -24,7 +24,10 @@ Scores = dict[str, np.ndarray]
 
 def class_thresholds(training: Scored, aim: str = "f1") -> dict[str, float]:
     scores = training.fold_scores if training.smaller_class else {}
-    return {model: best_class_threshold(training.outcome, score, aim) for model, score in scores.items()}
+    return {
+        model: best_class_threshold(training.outcome, score, aim, training.weights)
+        for model, score in scores.items()
+    }
 
 
 def _loaded(folders: dict[str, Path]) -> Scores:

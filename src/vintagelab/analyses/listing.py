@@ -25,10 +25,12 @@ from vintagelab.tables import Schema
 
 ANALYSES = [
     ranking.RANKING,
+    ranking.REFITS,
     calibration.CALIBRATION,
     ageing.AGEING,
     ageing.DECAY,
     learning.LEARNING,
+    learning.CURVE_REFITS,
     drift.DRIFT,
     refitting.REFITTING,
     refitting.POLICY_COSTS,

@@ -1,6 +1,7 @@
 """What a design needs to know of the data before any row is loaded."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -22,11 +23,11 @@ class Census:
         year = YEAR.alias("year")
         return dict(self.counts.filter(condition).group_by(year).agg(pl.sum("rows")).sort("year").iter_rows())
 
-    @property
+    @cached_property
     def labelled(self) -> dict[int, int]:
         return self.by_year(pl.col("outcome").is_not_null())
 
-    @property
+    @cached_property
     def immature(self) -> dict[int, int]:
         return self.by_year(pl.col("excluded") == IMMATURE)
 

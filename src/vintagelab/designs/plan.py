@@ -1,10 +1,12 @@
 """A plan is a list of splits, and a split says: fit on these rows, and score those."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 MIN_EVENTS = 2
 """A fit needs this many of each class."""
+MIN_FITS = 4
+"""With fewer separate fits, their results cannot show how much a fit varies."""
 MIN_EVENTS_FOR_INTERVAL = 10
 """With fewer of either class, a 95% interval covers far less often than that."""
 
@@ -24,6 +26,14 @@ class Sample(NamedTuple):
     repeat: int
 
 
+class Fifth(NamedTuple):
+    """One of five stratified parts of a training set, for measuring how much a fit varies."""
+
+    repeat: int
+    is_alone: bool
+    """Whether the rows are this part, or the other four."""
+
+
 @dataclass(frozen=True)
 class Selection:
     years: tuple[int, ...]
@@ -33,6 +43,14 @@ class Selection:
     sample: Sample | None = None
     with_immature: bool = False
     """Also the rows whose window is still open, which can be scored though not judged."""
+    fifth: Fifth | None = None
+    most_non_events: int | None = None
+    """Keep every event but only about this many other rows, weighted to stand for the rest."""
+
+    @property
+    def whole(self) -> "Selection":
+        """The rows that its sample is drawn from."""
+        return replace(self, sample=None)
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,10 @@ class Split:
 
     @property
     def name(self) -> str:
+        return f"part of {self._whole_name}" if self.training.fifth else self._whole_name
+
+    @property
+    def _whole_name(self) -> str:
         if self.design == "learning_curve":
             return f"{self.size:,} rows, repeat {self.repeat}"
         if self.design == "holdout":

@@ -6,7 +6,7 @@ import polars as pl
 from vintagelab.cohorts.rows import IMMATURE, outcome_as_of
 from vintagelab.designs.plan import Selection
 
-_HOLDOUT, _SAMPLE = 1, 2
+_HOLDOUT, _SAMPLE, _FIFTH, _THINNING = range(1, 5)
 """Separate random streams."""
 
 
@@ -19,16 +19,25 @@ def select(rows: pl.DataFrame, selection: Selection, features: list[str], seed: 
         wanted &= pl.col("known") <= selection.as_of
     rows = rows.filter(wanted).with_columns(outcome_as_of(selection.as_of))
     if held := selection.held_out:
-        place = _stratified_places(
-            rows["outcome"].to_numpy(), groups_of(rows, features), [seed, _HOLDOUT, held.repeat]
-        )
+        place = _places(rows, features, [seed, _HOLDOUT, held.repeat])
         rows = rows.filter((place < held.share) == held.is_test)
     if (sample := selection.sample) and sample.size < len(rows):
-        place = _stratified_places(
-            rows["outcome"].to_numpy(), groups_of(rows, features), [seed, _SAMPLE, sample.repeat]
-        )
+        place = _places(rows, features, [seed, _SAMPLE, sample.repeat])
         rows = rows.filter(place <= np.sort(place)[sample.size - 1])
+    if fifth := selection.fifth:
+        part = np.ceil(5 * _places(rows, features, [seed, _FIFTH]))
+        rows = rows.filter((part == fifth.repeat) == fifth.is_alone)
+    if selection.most_non_events:
+        rows = _thinned(rows, selection.most_non_events, [seed, _THINNING])
     return rows
+
+
+def _thinned(rows: pl.DataFrame, most: int, seed: list[int]) -> pl.DataFrame:
+    is_event = pl.col("outcome") == 1
+    share = min(1.0, most / max(rows.select((~is_event).sum()).item(), 1))
+    is_drawn = pl.Series(np.random.default_rng(seed).random(len(rows)) < share)
+    kept = rows.filter(is_event | is_drawn)
+    return kept.with_columns(pl.col("weight") / pl.when(is_event).then(1).otherwise(share))
 
 
 def groups_of(rows: pl.DataFrame, features: list[str]) -> np.ndarray:
@@ -52,7 +61,8 @@ def number_groups(keys: pl.Series) -> np.ndarray:
 
 def features_identify_rows(rows: pl.DataFrame, features: list[str]) -> bool:
     """Whether two rows with the same features are very unlikely to be so by chance."""
-    sample, chance = rows["x"].gather_every(len(rows) // 5_000 + 1), 1.0
+    sample = rows["x"].gather_every(len(rows) // 5_000 + 1)
+    chance = 1.0
     for name in features:
         counts = sample.struct.field(name).unique_counts().cast(pl.Int64)
         chance *= float((counts * counts).sum()) / len(sample) ** 2
@@ -65,19 +75,18 @@ def _ranks_in_strata(
     """For each row, its group's rank in a shuffle of its stratum, and the size of that stratum."""
     groups = np.unique(groups, return_inverse=True)[1]
     has_event = np.bincount(groups, outcome) > 0
-    rng, ranks, sizes = (
-        np.random.default_rng(seed),
-        np.empty(len(has_event), int),
-        np.empty(len(has_event), int),
-    )
+    rng = np.random.default_rng(seed)
+    ranks = np.empty(len(has_event), int)
+    sizes = np.empty(len(has_event), int)
     for stratum in (has_event, ~has_event):
-        ranks[stratum], sizes[stratum] = rng.permutation(stratum.sum()), stratum.sum()
+        ranks[stratum] = rng.permutation(stratum.sum())
+        sizes[stratum] = stratum.sum()
     return ranks[groups], sizes[groups]
 
 
-def _stratified_places(outcome: np.ndarray, groups: np.ndarray, seed: list[int]) -> np.ndarray:
+def _places(rows: pl.DataFrame, features: list[str], seed: list[int]) -> np.ndarray:
     """Places between 0 and 1, such that the rows below any place are a stratified sample."""
-    ranks, sizes = _ranks_in_strata(outcome, groups, seed)
+    ranks, sizes = _ranks_in_strata(rows["outcome"].to_numpy(), groups_of(rows, features), seed)
     return (ranks + 0.5) / sizes
 
 

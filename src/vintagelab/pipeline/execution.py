@@ -33,10 +33,14 @@ def execute(plan: Plan, runner: Runner) -> Execution:
     fits = fit_and_score(plan, runner)
     orders = {order.analysis.name: order for order in plan.orders if order.analysis}
     measured = _measure(plan, fits, orders, runner)
-    jobs = {name: _conclusion_job(plan, fits, order, measured) for name, order in orders.items()}
+    jobs = {
+        name: _conclusion_job(plan, fits, order, measured)
+        for name, order in orders.items()
+        if order.analysis and order.analysis.tables
+    }
     concluded = runner.run("Summarising", jobs)
     parts = [{"notes": notes_table([*plan.notes, *fits.notes, *ordering_notes(study)])}]
-    for analysis in plan.analyses:
+    for analysis in (analysis for analysis in plan.analyses if analysis.tables):
         if analysis.work:
             found = resolve(analysis.work)(seen_by(analysis, study), plan.setup.recipes, plan.cohort, runner)
         else:

@@ -1,9 +1,12 @@
 """Numbers and lists, rounded and joined for people."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from vintagelab.metrics import Metric
+
+ANSWERS = {"yes": "yes", "no": "no", "undecided": "cannot tell"}
 MINUS = "\N{MINUS SIGN}"
 
 
@@ -80,3 +83,8 @@ def distinct(names: Iterable[Any]) -> str:
 def sentence(text: str) -> str:
     """With a capital at the start, where a model's name may stand."""
     return text[:1].upper() + text[1:]
+
+
+def of_metric(metric: Metric) -> Callable[[float], str]:
+    """A loss at a low event rate is too small for three decimals."""
+    return significant if metric.is_loss else fixed

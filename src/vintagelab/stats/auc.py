@@ -107,10 +107,14 @@ def _draw_counts(sizes: tuple[int, ...], draws: int, seed: tuple[int, ...]) -> n
 
 
 def bootstrap_aucs(
-    outcome: np.ndarray, scores: Mapping[str, np.ndarray], weights: Iterator[np.ndarray]
+    outcome: np.ndarray,
+    scores: Mapping[str, np.ndarray],
+    draws: Iterator[np.ndarray],
+    weights: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
     """Each score's AUC in each draw. All that matters of a row is where it falls among the events' scores."""
     tallies = {}
+    counts_for = np.ones(len(outcome), np.float32) if weights is None else weights.astype(np.float32)
     for name, score in scores.items():
         levels = np.unique(score[outcome == 1])
         below = np.searchsorted(levels, score)
@@ -119,11 +123,9 @@ def bootstrap_aucs(
             outcome == 1, 2 * len(levels) + 1 + below, 2 * below + (levels.take(below, mode="clip") == score)
         )
         shape = (3 * len(levels) + 1, len(score))
-        tallies[name] = sparse.csc_array(
-            (np.ones(len(score), np.float32), bins, np.arange(len(score) + 1)), shape=shape
-        )
+        tallies[name] = sparse.csc_array((counts_for, bins, np.arange(len(score) + 1)), shape=shape)
     aucs: dict[str, list[np.ndarray]] = {name: [] for name in scores}
-    for block in weights:
+    for block in draws:
         for name, tally in tallies.items():
             goods, bads = np.split((tally @ block).astype(float), [2 * (tally.shape[0] // 3) + 1])
             beaten = goods.cumsum(axis=0)[1::2] - goods[1::2] / 2

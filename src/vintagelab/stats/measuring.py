@@ -13,6 +13,7 @@ from vintagelab.stats.auc import auc, auc_influence
 Measured = tuple[float, np.ndarray]
 Weights = np.ndarray | None
 _SUREST = 1e-15
+_NUDGE = 1e-6
 
 
 def measure(metric: str, outcome: np.ndarray, score: np.ndarray, weights: Weights = None) -> Measured:
@@ -82,15 +83,23 @@ def _h_measure(outcome: np.ndarray, score: np.ndarray, weights: Weights) -> Meas
     # The best threshold for a cost c flags the loans whose isotonic chance is above c.
     chances = isotonic_regression(np.bincount(place, shares * outcome) / sizes, weights=sizes).x.clip(0, 1)
     levels, level_of = np.unique(chances, return_inverse=True)
-    losses = _least_losses(levels, rate)[outcome, level_of[place]]
-    blind = _least_losses(np.array([rate]), rate)[outcome, 0]
-    ratio = float(shares @ losses / (shares @ blind))
-    return 1 - ratio, shares * (ratio * blind - losses) / (shares @ blind)
+
+    def at_rate(rate: float) -> Measured:
+        losses = _least_losses(levels, rate)[outcome, level_of[place]]
+        blind = _least_losses(np.array([rate]), rate)[outcome, 0]
+        ratio = float(shares @ losses / (shares @ blind))
+        return 1 - ratio, shares * (ratio * blind - losses) / (shares @ blind)
+
+    value, influence = at_rate(rate)
+    # A row also moves the event rate, and with it the costs.
+    slope = (value - at_rate(rate * (1 - _NUDGE))[0]) / (rate * _NUDGE)
+    return value, influence + slope * shares * (outcome - rate)
 
 
 def _least_losses(chances: np.ndarray, rate: float) -> np.ndarray:
     """The mean loss over costs of a non-event, then of an event, that is given each chance."""
-    a, b = 2, 1 / rate
+    a = 2
+    b = 1 / rate
     return np.array([a * betainc(a + 1, b, chances), b * (1 - betainc(a, b + 1, chances))]) / (a + b)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-MIN_FITS = 4
+from vintagelab.designs.plan import MIN_FITS
+
 _SIGN_FLIPS = 20_000
 _NO_ERROR = 1e-14
 
@@ -135,3 +136,14 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     adjusted = iter(multipletests(present, method="holm")[1].tolist() if present else [])
     gc.unfreeze()
     return [None if p is None else next(adjusted) for p in p_values]
+
+
+def fit_variance(results: np.ndarray, are_disjoint: bool) -> float:
+    """The variance of a result from one fit to another, given the results of fits on parts of its rows.
+
+    Fits that each leave out one part give the jackknife. Fits on disjoint parts give their own variance
+    undivided, because what comes from the seed need not fall as the rows grow.
+    """
+    if are_disjoint:
+        return float(np.var(results, ddof=1))
+    return float(np.var(results) * (len(results) - 1))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from pydantic import BeforeValidator, Field, SerializeAsAny, create_model
 
 from vintagelab.errors import suggest
-from vintagelab.metrics import METRICS, MetricName
+from vintagelab.metrics import METRICS, MetricName, smallest_difference
 from vintagelab.names import fold, readable
 from vintagelab.study.base import Counts, Section, Share, Year, Years
 from vintagelab.study.model import ModelSpec
@@ -112,6 +112,16 @@ class CoreKeys(Section):
     def name_of(self, model: str) -> str:
         """For prose and figures."""
         return readable(model, self.names)
+
+    def matters(self, metric: str = "auc") -> float:
+        return smallest_difference(metric, self.metrics, self.difference_matters)
+
+    @property
+    def never_fitted(self) -> frozenset[str]:
+        """The existing scores, and the means of them."""
+        columns = {name for name, spec in self.models.items() if spec.column}
+        means = (name for name, spec in self.models.items() if spec.members and not spec.is_vote)
+        return frozenset(columns | {name for name in means if set(self.models[name].members) <= columns})
 
     @property
     def design(self) -> str | None:

@@ -1,56 +1,80 @@
 """What an older vintage costs a model."""
 
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
 import polars as pl
 
 from vintagelab.analyses.cell import Cell
 from vintagelab.analyses.evidence import Evidence
 from vintagelab.analyses.shared_periods import on_shared_periods
-from vintagelab.designs.walk_forward import gaps_of
-from vintagelab.stats.significance import cosine_test
+from vintagelab.designs import walk_forward
+from vintagelab.designs.replicas import separate_fits
+from vintagelab.months import MONTHS_IN
+from vintagelab.report import wording as w
+from vintagelab.stats.judging import Judged, judge
+from vintagelab.stats.significance import Estimate, cosine_test
+from vintagelab.study.schema import Study
 from vintagelab.tables import Tables, table
+from vintagelab.verdicts import ALL_MODELS, Verdict, verdicts_table
 
 
-def compute_ageing(aucs: pl.DataFrame) -> pl.DataFrame:
-    """AUC at each longer gap less AUC at the shortest, on the test periods that the two share.
+class Loss(NamedTuple):
+    """AUC at the shortest gap less AUC at a longer one."""
 
-    Sharing the periods keeps a crisis out of the difference. Rows with no `model` are the mean over models.
-    """
+    gap: int
+    against_gap: int
+    model: str | None
+    """None for the mean over models."""
+    periods: int
+    estimate: Estimate
+
+
+def losses(
+    aucs: pl.DataFrame, count_fits: Callable[[set[int]], int] = len, period_months: int = 3
+) -> Iterator[Loss]:
+    """On the test periods that two gaps share, which keeps a crisis out of the difference."""
     aucs = aucs.drop_nulls("auc")
     if aucs["gap"].n_unique() < 2:
-        return pl.DataFrame()
-    shortest = aucs["gap"].min()
-    youngest = aucs.filter(pl.col("gap") == shortest).select("period", "model", young="auc")
+        return
+    shortest = min(aucs["gap"])
+    youngest = aucs.filter(gap=shortest).select("period", "model", young="auc")
     paired = aucs.filter(pl.col("gap") != shortest).join(
         youngest, on=["period", "model"], maintain_order="left"
     )
-    paired = paired.select("gap", "train", "period", "model", change=pl.col("auc") - pl.col("young"))
+    paired = paired.select("gap", "train", "period", "model", loss=pl.col("young") - pl.col("auc"))
     overall = (
         on_shared_periods(paired, "model")
         .group_by("gap", "train", "period", maintain_order=True)
-        .agg(pl.mean("change"))
+        .agg(pl.mean("loss"))
     )
-    rows = []
-    for (gap, model), part in pl.concat([overall, paired], how="diagonal").group_by(
-        "gap", "model", maintain_order=True
-    ):
-        change = cosine_test(part.sort("period")["change"].to_numpy(), part["train"].n_unique())
-        rows.append(
-            {
-                "gap": gap,
-                "against_gap": shortest,
-                "model": model,
-                "periods": len(part),
-                "auc_change": change.mean,
-            }
-            | {"low": change.low, "high": change.high, "p_robust": change.p}
+    every = pl.concat([overall, paired], how="diagonal").sort("gap", maintain_order=True)
+    for (gap, model), part in every.group_by("gap", "model", maintain_order=True):
+        series = part.sort("period")["loss"].to_numpy()
+        yield Loss(
+            gap,
+            shortest,
+            model,
+            len(part),
+            cosine_test(series, count_fits(set(part["train"])), period_months),
         )
-    if not rows:
-        return pl.DataFrame()
-    return (
-        table(rows)
-        .cast(dict.fromkeys(["low", "high", "p_robust"], pl.Float64))
-        .sort("gap", maintain_order=True)
-    )
+
+
+def measure_decay(cell: Cell) -> Tables:
+    return cell.by_period(lambda test: {"decay": test.plain_aucs()})
+
+
+def conclude(evidence: Evidence) -> Tables:
+    found = _losses(evidence)
+    return _tables(evidence.study, found, main_gap=max((loss.gap for loss in found), default=None))
+
+
+def conclude_decay(evidence: Evidence) -> Tables:
+    """The gaps beyond the design's. They get verdicts only where the design has no longer gap of its own."""
+    gaps = walk_forward.gaps_of(evidence.study)
+    found = [loss for loss in _losses(evidence) if loss.gap not in gaps]
+    main_gap = min((loss.gap for loss in found), default=None) if len(gaps) == 1 else None
+    return _tables(evidence.study, found, main_gap) | {"decay": _matrix(evidence)}
 
 
 def _matrix(evidence: Evidence) -> pl.DataFrame:
@@ -60,18 +84,61 @@ def _matrix(evidence: Evidence) -> pl.DataFrame:
     return matrix.sort("train", "period", maintain_order=True)
 
 
-def conclude(evidence: Evidence) -> Tables:
+def _losses(evidence: Evidence) -> list[Loss]:
+    study = evidence.study
+    splits = walk_forward.plan_walk_forward(study, evidence.census)
     # An existing score is the same at every gap, and its zeros would dilute the mean.
-    fitted = [name for name, spec in evidence.study.models.items() if not spec.column]
-    return {"ageing": compute_ageing(_matrix(evidence).filter(pl.col("model").is_in(fitted)))}
+    fitted = _matrix(evidence).filter(~pl.col("model").is_in(list(study.never_fitted)))
+
+    def count_fits(vintages: set[int]) -> int:
+        return separate_fits(split.training for split in splits if split.vintage in vintages)
+
+    return list(losses(fitted, count_fits, MONTHS_IN[study.period]))
 
 
-def measure_decay(cell: Cell) -> Tables:
-    return cell.by_period(lambda test: {"decay": test.plain_aucs()})
+def _tables(study: Study, found: list[Loss], main_gap: int | None) -> Tables:
+    rows = (
+        {
+            "gap": loss.gap,
+            "against_gap": loss.against_gap,
+            "model": loss.model,
+            "periods": loss.periods,
+            "auc_change": -loss.estimate.mean,
+            "low": loss.estimate.high and -loss.estimate.high,
+            "high": loss.estimate.low and -loss.estimate.low,
+            "p_robust": loss.estimate.p,
+        }
+        for loss in found
+    )
+    at_main_gap = [loss for loss in found if loss.gap == main_gap]
+    overall = [loss for loss in at_main_gap if loss.model is None]
+    each = [loss for loss in at_main_gap if loss.model is not None]
+    # Only a loss can be a yes, so each of the two families spends half of the chance of error.
+    verdicts = [
+        _verdict(study, loss, judged)
+        for family in ([overall, each] if len(each) > 1 else [each])
+        for loss, judged in zip(
+            family, judge([loss.estimate for loss in family], study.matters()), strict=True
+        )
+    ]
+    return {"ageing": table(rows), "verdicts": verdicts_table(verdicts)}
 
 
-def conclude_decay(evidence: Evidence) -> Tables:
-    ageing = conclude(evidence)["ageing"]
-    if len(ageing):
-        ageing = ageing.filter(~pl.col("gap").is_in(gaps_of(evidence.study)))
-    return {"ageing": ageing, "decay": _matrix(evidence)}
+def _verdict(study: Study, loss: Loss, judged: Judged) -> Verdict:
+    whose = f"the AUC of {study.name_of(loss.model)}" if loss.model else "the models' mean AUC"
+    text = (
+        f"Lengthening the gap from {loss.against_gap} to {w.plural(loss.gap, 'year')} changes {whose} by "
+        f"{w.signed(-judged.mean)} on the same {w.plural(loss.periods, study.period)}"
+    )
+    if judged.low is None or judged.high is None:
+        text += "; there are too few separate fits to test it."
+    elif judged.answer == "no":
+        text += f"; a loss of {study.matters():g} or more is ruled out."
+    else:
+        said = (
+            "the loss is real"
+            if judged.answer == "yes"
+            else "the data cannot tell whether age costs anything"
+        )
+        text += f" (interval {w.span(-judged.high, -judged.low)}); {said}."
+    return Verdict("ages", loss.model or ALL_MODELS, f"gap {loss.gap}", judged.answer, judged.p_value, text)

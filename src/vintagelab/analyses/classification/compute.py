@@ -19,11 +19,9 @@ from vintagelab.analyses.shared_periods import on_shared_periods
 from vintagelab.tables import Tables, table
 
 
-def confusion(outcome: np.ndarray, flagged: np.ndarray) -> dict[str, Any]:
-    counts = np.bincount(2 * outcome + flagged, minlength=4).tolist()
-    return dict(
-        zip(("true_negatives", "false_positives", "false_negatives", "true_positives"), counts, strict=True)
-    )
+def confusion(test: Scored, flagged: np.ndarray) -> dict[str, Any]:
+    names = ("true_negatives", "false_positives", "false_negatives", "true_positives")
+    return dict(zip(names, np.bincount(2 * test.outcome + flagged, test.weights, 4).tolist(), strict=True))
 
 
 def with_class_metrics(counts: pl.DataFrame) -> pl.DataFrame:
@@ -38,7 +36,7 @@ def with_class_metrics(counts: pl.DataFrame) -> pl.DataFrame:
 
 def compute_classification(test: Scored, thresholds: Mapping[str, float]) -> pl.DataFrame:
     rows = [
-        {"model": model, "threshold": thresholds[model]} | confusion(test.outcome, score >= thresholds[model])
+        {"model": model, "threshold": thresholds[model]} | confusion(test, score >= thresholds[model])
         for model, score in test.scores.items()
         if model in thresholds
     ]

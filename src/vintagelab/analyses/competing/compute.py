@@ -17,9 +17,9 @@ def measure(cell: Cell) -> Tables:
             "model": model,
             "loans": len(outcome),
             "events": int(outcome.sum()),
-            "predicted": score.mean(),
-            "observed": outcome.mean(),
-            "auc": auc(outcome, score) if outcome.min() < outcome.max() else np.nan,
+            "predicted": np.average(score, weights=test.weights),
+            "observed": np.average(outcome, weights=test.weights),
+            "auc": auc(outcome, score, test.weights) if outcome.min() < outcome.max() else np.nan,
             "largest_sum": (score + test.scores[model]).max(),
         }
         for model, score in test.competing_scores.items()

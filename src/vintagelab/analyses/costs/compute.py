@@ -1,8 +1,11 @@
 """What refusing loans costs, at thresholds chosen on out-of-fold training scores."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,83 +21,91 @@ from vintagelab.tables import Tables, table
 _RATE_FACTORS = (0.5, 0.75, 1.0, 1.5, 2.0)
 
 
+class Rates(NamedTuple):
+    margin: float
+    loss_given_default: float
+
+
 class Pricing:
-    """cost = margin x exposure of good loans refused + loss given default x exposure of
-    bad loans accepted.
-    """
+    """cost = margin x exposure of good loans refused + loss given default x exposure of bad ones accepted."""
 
     def __init__(self, costs: Costs, training: Scored) -> None:
-        self.costs, self.training = costs, training
-        self._typical = (
-            training.column(costs.exposure).median() if isinstance(costs.exposure, str) else costs.exposure
-        )
+        self.costs = costs
+        self.training = training
         self._curves: dict[str, tuple[np.ndarray, ...]] = {}
+
+    @cached_property
+    def _typical_exposure(self) -> float:
+        exposures = self.training.column(str(self.costs.exposure)).to_numpy()
+        known = ~np.isnan(exposures)
+        return float(_quantile(exposures[known], 0.5, self.training.where(known))) if known.any() else 0.0
 
     def _exposures(self, loans: Scored) -> tuple[np.ndarray, np.ndarray]:
         """Of the good loans, and of the bad."""
-        column = self.costs.exposure
-        exposure = (
-            loans.column(column).fill_null(self._typical or 0).clip(0).to_numpy()
-            if isinstance(column, str)
-            else column
-        )
+        exposure: Any = self.costs.exposure
+        if isinstance(exposure, str):
+            exposure = loans.column(exposure).fill_null(self._typical_exposure).clip(0).to_numpy()
+        exposure = exposure * loans.rows["weight"].to_numpy()
         return exposure * (1 - loans.outcome), exposure * loans.outcome
 
-    def threshold(self, model: str, margin: float = 1.0, loss: float = 1.0) -> float:
-        """The cheapest on the training rows, when the study's two rates are scaled by these factors."""
+    def threshold(self, model: str, rates: Rates | None = None) -> float:
+        """The cheapest on the training rows, at these rates or else the study's."""
         if model not in self._curves:
-            self._curves[model] = totals_flagged(
-                self.training.fold_scores[model], *self._exposures(self.training)
-            )
+            scores = self.training.fold_scores[model]
+            self._curves[model] = totals_flagged(scores, *self._exposures(self.training))
         thresholds, good, bad = self._curves[model]
-        return float(
-            thresholds[
-                np.argmin(margin * self.costs.margin * good - loss * self.costs.loss_given_default * bad)
-            ]
-        )
+        rates = rates or self._own_rates
+        return float(thresholds[np.argmin(rates.margin * good - rates.loss_given_default * bad)])
 
-    def _cost(
-        self, test: Scored, refused: np.ndarray, margin: float = 1.0, loss: float = 1.0
-    ) -> dict[str, float]:
-        good, bad = self._exposures(test)
-        margin, loss = margin * self.costs.margin, loss * self.costs.loss_given_default
-        return {
-            "cost": margin * good[refused].sum() + loss * bad[~refused].sum(),
-            "cost_approve_all": loss * bad.sum(),
-            "cost_refuse_all": margin * good.sum(),
-        }
+    @property
+    def _own_rates(self) -> Rates:
+        return Rates(self.costs.margin, self.costs.loss_given_default)
+
+    @property
+    def _other_rates(self) -> list[Rates]:
+        margin, loss = self._own_rates
+        grid = (Rates(margin * a, loss * b) for a, b in product(_RATE_FACTORS, repeat=2))
+        return [rates for rates in grid if rates.loss_given_default <= 1]
 
     def compute(self, test: Scored, votes: Mapping[str, float]) -> dict[str, pl.DataFrame]:
         """`votes` holds the thresholds that a voting rule fixes."""
-        costs, sensitivity, curve = [], [], []
+        good, bad = self._exposures(test)
+
+        def cost(refused: np.ndarray, rates: Rates = self._own_rates) -> dict[str, float]:
+            return {
+                "cost": rates.margin * (good @ refused) + rates.loss_given_default * (bad @ ~refused),
+                "cost_approve_all": rates.loss_given_default * bad.sum(),
+                "cost_refuse_all": rates.margin * good.sum(),
+            }
+
+        found: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for model, score in test.scores.items():
             if model not in votes and model not in self.training.fold_scores:
                 continue
-            threshold = votes[model] if model in votes else self.threshold(model)
-            cost = self._cost(test, score >= threshold)
-            costs.append(
-                {"model": model, "threshold": threshold} | cost | confusion(test.outcome, score >= threshold)
+            threshold = votes.get(model) or self.threshold(model)
+            refused = score >= threshold
+            found["costs"].append(
+                {"model": model, "threshold": threshold, **cost(refused), **confusion(test, refused)}
             )
-            for margin in _RATE_FACTORS:
-                for loss in (
-                    factor for factor in _RATE_FACTORS if factor * self.costs.loss_given_default <= 1
-                ):
-                    refused = score >= (threshold if model in votes else self.threshold(model, margin, loss))
-                    rates = {
-                        "margin": margin * self.costs.margin,
-                        "loss_given_default": loss * self.costs.loss_given_default,
-                    }
-                    sensitivity.append({"model": model} | rates | self._cost(test, refused, margin, loss))
-            if model not in votes:
-                shares = np.linspace(0, 1, 41)
-                limits = np.quantile(self.training.fold_scores[model], 1 - shares)
-                limits[[0, -1]] = np.inf, -np.inf
-                curve += [
-                    {"model": model, "refused_in_training": share} | self._cost(test, score >= limit)
-                    for share, limit in zip(shares, limits, strict=True)
-                ]
-        found: dict[str, list[Any]] = {"costs": costs, "cost_sensitivity": sensitivity, "cost_curve": curve}
-        return {name: with_saving(table(rows)) for name, rows in found.items() if rows}
+            for rates in self._other_rates:
+                refused = score >= (votes.get(model) or self.threshold(model, rates))
+                found["cost_sensitivity"].append({"model": model, **rates._asdict(), **cost(refused, rates)})
+            for share, limit in () if model in votes else self._limits(model):
+                found["cost_curve"].append(
+                    {"model": model, "refused_in_training": share, **cost(score >= limit)}
+                )
+        return {name: with_saving(table(rows)) for name, rows in found.items()}
+
+    def _limits(self, model: str) -> Iterator[tuple[float, float]]:
+        """Shares of the training loans, and the thresholds that refuse them."""
+        shares = np.linspace(0, 1, 41)
+        limits = _quantile(self.training.fold_scores[model], 1 - shares, self.training)
+        limits[[0, -1]] = np.inf, -np.inf
+        return zip(shares, limits, strict=True)
+
+
+def _quantile(values: np.ndarray, shares: Any, loans: Scored) -> Any:
+    return np.quantile(values, shares, method="inverted_cdf", weights=loans.rows["weight"].to_numpy())
 
 
 def with_saving(costs: pl.DataFrame) -> pl.DataFrame:

@@ -1,71 +1,94 @@
 """How much data each model needs."""
 
-from typing import Any
-
 import polars as pl
 
+from vintagelab.analyses.ranking.findings import auc_matters
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
-from vintagelab.report.parts import Block, Figure, Finding, Section, Table
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
-
-def _crossing(row: dict[str, Any]) -> str:
-    high = w.significant(row["size_high"]) if row["size_high"] else "beyond the largest size"
-    return (
-        f"{row['model']} at about {w.significant(row['size'])} (95% interval "
-        f"{w.significant(row['size_low'])} to {high})"
-    )
-
-
-def _answer(context: Context, curve: pl.DataFrame, verdicts: pl.DataFrame) -> list[str]:
-    benchmark, unit = verdicts["benchmark"][0], context.rows_are
-    best = (
-        curve.filter(pl.col("size") == pl.max("size"))
-        .sort("auc", descending=True, maintain_order=True)
-        .row(0, named=True)
-    )
-    said = [
-        f"With {best['size']:,} training {unit}, {best['model']} has the highest AUC, "
-        f"{w.fixed(best['auc'])}{w.interval(best['auc_low'], best['auc_high'])}."
-    ]
-    if len(overtaking := verdicts.filter(verdict="overtakes")):
-        said.append(
-            f"Counting training {unit}, {benchmark} is overtaken by "
-            f"{w.listing(map(_crossing, overtaking.iter_rows(named=True)))}."
-        )
-    if len(ahead := verdicts.filter(verdict="always ahead")):
-        said.append(
-            f"Ahead of {benchmark} from the smallest size on, and significantly so at the largest: "
-            f"{w.listing(ahead['model'])}."
-        )
-    for verdict, state in (
-        ("level", f"not to be told apart from {benchmark}"),
-        ("behind", f"significantly behind {benchmark}"),
-    ):
-        if len(models := verdicts.filter(verdict=verdict)["model"]):
-            said.append(f"Never overtaking for good, and at the largest size {state}: {w.listing(models)}.")
-    flat = [
-        f"{model} from {size:,}" for model, size in verdicts.select("model", "flat_from").drop_nulls().rows()
-    ]
-    rising = verdicts.filter(pl.col("flat_from").is_null())["model"]
-    clauses = ([f"the curve flattens for {w.listing(flat)}"] if flat else []) + (
-        [f"it has not flattened for {w.listing(rising)}"] if len(rising) else []
-    )
-    within = context.study["learning_curve"]["flat_within"]
-    return [
-        *said,
-        f"To within {within:g} of the final AUC, "
-        f"{'; '.join(clauses) if flat else 'no curve has flattened before the largest size'}.",
-    ]
+_TITLE = "How much data does each model need?"
+_CURVE_COLUMNS: Columns = {
+    "Size": (w.count, "size"),
+    "Events": (w.count, "events"),
+    "Model": (str, "model"),
+    "AUC": (w.fixed, "auc"),
+    "95% interval": (w.span, "auc_low", "auc_high"),
+}
 
 
 def section(context: Context) -> Section | None:
     if not context.has("learning_curve"):
         return None
-    curve, verdicts = context.tables["learning_curve"], context.tables["overtaking"]
-    answer = _answer(context, curve, verdicts)
+    curve = context.tables["learning_curve"]
+    finding = _finding(context, curve)
+    answer = [finding.text, *_crossings(context), _flattening(context)]
     blocks: list[Block] = [
-        Figure(
+        *_figures(context, curve),
+        *context.notes("learning curve"),
+        *_overtaking(context),
+        *_matching(context),
+        Table.of("learning_curve", "AUC by training size", curve, _CURVE_COLUMNS),
+    ]
+    return Section("learning", _TITLE, answer, blocks, [finding])
+
+
+def _finding(context: Context, curve: pl.DataFrame) -> Finding:
+    largest = curve.filter(pl.col("size") == pl.max("size")).sort("auc", descending=True, maintain_order=True)
+    best = largest.row(0, named=True)
+    name = context.name(best["model"])
+    figure = f"AUC {w.fixed(best['auc'])} for {name} with {best['size']:,} {context.rows_are}"
+    which = "the highest AUC," if len(largest) > 1 else "an AUC of"
+    said = [f"With {best['size']:,} training {context.rows_are}, {name} has {which} {w.fixed(best['auc'])}."]
+    if not (verdicts := context.verdicts("overtakes")):
+        return Finding(_TITLE, "fact", f"AUC {w.fixed(best['auc'])}", figure, said[0])
+    benchmark = context.name(str(verdicts[0].other))
+    ahead, not_ahead, unknown = (
+        [context.name(verdict.subject) for verdict in verdicts if verdict.answer == answer]
+        for answer in w.ANSWERS
+    )
+    if ahead:
+        said.append(f"At that size {benchmark} is beaten by {w.listing(ahead)}.")
+    if not_ahead:
+        said.append(
+            f"A lead of {auc_matters(context):g} over {benchmark} is ruled out for {w.listing(not_ahead)}."
+        )
+    if unknown:
+        said.append(f"The data cannot tell whether {w.listing(unknown, 'or')} overtakes {benchmark}.")
+    question = f"Does any model overtake {benchmark}?"
+    if ahead:
+        return Finding(question, "clear", "Yes", figure, " ".join(said))
+    return Finding(
+        question, "open" if unknown else "clear", "Cannot tell" if unknown else "No", figure, " ".join(said)
+    )
+
+
+def _crossings(context: Context) -> list[str]:
+    shown = [verdict.subject for verdict in context.verdicts("overtakes") if verdict.answer == "yes"]
+    places = []
+    for row in (
+        context.tables["overtaking"].filter(pl.col("model").is_in(shown), verdict="overtakes").to_dicts()
+    ):
+        high = w.significant(row["size_high"]) if row["size_high"] else "beyond the largest size"
+        reach = f"95% interval {w.significant(row['size_low'] or row['largest'])} to {high}"
+        places.append(f"{context.name(row['model'])} at about {w.significant(row['size'])} ({reach})")
+    return (
+        [f"Counting training {context.rows_are}, it is overtaken by {w.listing(places)}."] if places else []
+    )
+
+
+def _flattening(context: Context) -> str:
+    within = context.study["learning_curve"]["flat_within"]
+    flat = context.tables["overtaking"]["model", "flat_from"].drop_nulls().rows()
+    if not flat:
+        return f"No mean curve comes within {within:g} of its final AUC before the largest size."
+    places = w.listing(f"{context.name(model)} from {size:,}" for model, size in flat)
+    return f"The mean curve stays within {within:g} of its final AUC for {places}."
+
+
+def _figures(context: Context, curve: pl.DataFrame) -> list[Block]:
+    def figure(name: str, size: str, unit: str, caption: str) -> Figure:
+        return Figure(
             name,
             "lines",
             curve.select(x=size, y="auc", low="auc_low", high="auc_high", series="model"),
@@ -74,54 +97,52 @@ def section(context: Context) -> Section | None:
             context.series("AUC", x_label=f"Training {unit}", x_scale="log", height=3.8),
             may_lead=size == "size",
         )
-        for name, size, unit, caption in (
-            (
-                "learning_curve",
-                "size",
-                context.rows_are,
-                "Bands are 95% intervals over both the test loans and the repeated samples.",
-            ),
-            (
-                "learning_curve_events",
-                "events",
-                "events",
-                "Where events are rare, their number carries over to another book better than the number "
-                "of loans.",
-            ),
+
+    bands = "Bands are 95% intervals over both the test loans and the repeated samples."
+    events = (
+        "Where events are rare, their number carries over to another book better than the number of loans."
+    )
+    return [
+        figure("learning_curve", "size", context.rows_are, bands),
+        figure("learning_curve_events", "events", "events", events),
+    ]
+
+
+def _overtaking(context: Context) -> list[Block]:
+    if not (
+        answers := {verdict.subject: w.ANSWERS[verdict.answer] for verdict in context.verdicts("overtakes")}
+    ):
+        return []
+    rows = context.tables["overtaking"].filter(pl.col("model").is_in(answers))
+    columns: Columns = {
+        "Model": (str, "model"),
+        "Overtakes?": (str, "answer"),
+        "Lead at the largest size (interval)": (w.with_span, "auc_difference", "low", "high"),
+        "Ahead from": (w.significant, "size"),
+    }
+    caption = "The interval allows for the test loans, the luck of a fit, and the number of challengers."
+    rows = rows.with_columns(answer=pl.col("model").replace(answers))
+    return [
+        Table.of(
+            "overtaking", f"Each model against {context.name(rows['benchmark'][0])}", rows, columns, caption
         )
     ]
-    blocks += [
-        *context.notes("learning curve"),
-        Table.of(
-            "overtaking",
-            f"Each model against {verdicts['benchmark'][0]}",
-            verdicts,
-            {
-                "Model": (str, "model"),
-                "Lead at the largest size (interval)": (w.with_span, "auc_difference", "low", "high"),
-                "Verdict": (str, "verdict"),
-                "Ahead from": (w.significant, "size"),
-                "Flat from": (w.count, "flat_from"),
-            },
-            "The 95% interval is widened for the number of challengers (Bonferroni).",
-        ),
-        Table.of(
-            "learning_curve",
-            "AUC by training size",
-            curve,
-            {
-                "Size": (w.count, "size"),
-                "Events": (w.count, "events"),
-                "Model": (str, "model"),
-                "AUC": (w.fixed, "auc"),
-                "95% interval": (w.span, "auc_low", "auc_high"),
-            },
-        ),
-    ]
-    return Section(
-        "learning",
-        "How much data does each model need?",
-        answer,
-        blocks,
-        [Finding("How much data does each model need?", "fact", "", "", text) for text in (answer)],
+
+
+def _matching(context: Context) -> list[Block]:
+    if not context.has("matching"):
+        return []
+    sizes = context.tables["matching"]["size"].unique().sort()
+    size = sizes[(len(sizes) - 1) // 2]
+    rows = context.tables["matching"].filter(size=size)
+    needs = pl.Series(
+        [f"{bound} {w.significant(needed)}" for bound, needed in rows["bound", "rival_size"].rows()]
     )
+    wide = rows.with_columns(needs=needs, rival="by " + pl.col("rival")).pivot(
+        "rival", index="model", values="needs"
+    )
+    columns: Columns = {"To match": (str, "model")}
+    columns |= {context.name(model): (str, f"by {model}") for model in wide["model"]}
+    title = f"Training {context.rows_are} that each rival needs to match a model trained on {size:,}"
+    caption = "Read from the mean curves, and not tested. tables/matching.csv has every size."
+    return [Table.of("matching", title, wide, columns, caption)]

@@ -1,48 +1,53 @@
 """Which model ranks loans best, and is the difference real?"""
 
-from vintagelab.analyses.analysis import PERIOD, Analysis
-from vintagelab.analyses.ranking import periods_section
-from vintagelab.analyses.ranking.section import section
-from vintagelab.tables import Schema, counts, numbers, texts
+from collections.abc import Iterator
+from dataclasses import replace
 
-AUC = (
-    texts("model")
-    | counts("loans events")
-    | numbers("auc auc_mean auc_sd auc_low auc_high rank")
-    | texts("note")
-)
+from vintagelab.analyses.analysis import Analysis, Needs
+from vintagelab.analyses.ranking import periods_section, schemas
+from vintagelab.analyses.ranking.section import section
+from vintagelab.designs.census import Census
+from vintagelab.designs.plan import MIN_FITS, Split
+from vintagelab.designs.planners import leading_design
+from vintagelab.designs.replicas import replicas, separate_fits
+from vintagelab.metrics import METRICS
+from vintagelab.study.schema import Study
+
+
+def _faults(study: Study) -> Iterator[str]:
+    if not any(spec.is_probability for spec in study.models.values()):
+        for name in study.metrics:
+            if METRICS[name].is_loss:
+                yield f"metrics: {name} needs probabilities, and every model here gives only an ordering."
+
+
+def _replicas(study: Study, census: Census) -> list[Split]:
+    """Only where the design has too few separate fits to show how much a fit varies."""
+    if len(study.models) < 2 or study.never_fitted == set(study.models):
+        return []
+    splits = leading_design(study, census)
+    gap = min((test.gap for split in splits for test in split.tests if test.gap is not None), default=None)
+    at_gap = [replace(split, tests=(test,)) for split in splits for test in split.tests if test.gap == gap]
+    usable = [split for split in at_gap if census.tally(split.tests[0].rows)[1] and replicas(split, census)]
+    fits = len(usable) if study.holdout else separate_fits(split.training for split in usable)
+    return [replica for split in usable for replica in replicas(split, census)] if fits < MIN_FITS else []
+
 
 RANKING = Analysis(
     "ranking",
     applies=lambda study: study.walk_forward or study.holdout,
+    faults=_faults,
     measure=f"{__name__}.periods:measure",
     conclude=f"{__name__}.conclusion:conclude",
-    tables={
-        "auc": Schema("Each fit's AUC in one period.", PERIOD | AUC),
-        "ranks": Schema(
-            "Each model over the periods of a gap.",
-            counts("gap") | texts("model") | numbers("mean_rank mean_auc") | counts("periods fits"),
-            is_kept_empty=True,
-        ),
-        "rank_counts": Schema(
-            "How often each model took each rank.",
-            counts("gap") | texts("model") | numbers("rank") | counts("periods"),
-        ),
-        "omnibus": Schema(
-            "The rank tests of all models together.",
-            counts("gap") | texts("test") | numbers("statistic p_value"),
-            is_kept_empty=True,
-        ),
-        "pairs": Schema(
-            "Each pair of models over the periods of a gap: a less b.",
-            counts("gap")
-            | texts("model_a model_b")
-            | numbers("auc_difference low high p_permutation p_robust p_robust_holm p_delong p_delong_holm")
-            | numbers("rank_z p_rank p_nemenyi")
-            | counts("wins losses")
-            | texts("method"),
-            is_kept_empty=True,
-        ),
-    },
+    builds_on=("refits",),
+    tables=schemas.TABLES,
     sections=(section, periods_section.section),
+)
+
+REFITS = Analysis(
+    "refits",
+    applies=RANKING.applies,
+    needs=lambda study: Needs(_replicas),
+    measure=f"{__name__}.periods:measure_replica",
+    tables={},
 )

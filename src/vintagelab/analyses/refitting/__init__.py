@@ -25,14 +25,15 @@ REFITTING = Analysis(
     faults=_faults,
     needs=lambda study: Needs(plan_refitting),
     measure=f"{__name__}.compute:measure",
-    conclude=f"{__name__}.compute:conclude",
+    conclude=f"{__name__}.conclusion:conclude",
     tables={
         "policies": Schema(
             "Each policy over the periods that all share. `every` is 0 for never.",
             _POLICY
             | counts("periods fits first_vintage")
             | numbers("auc regret regret_low regret_high p_robust regret_each_period")
-            | numbers("gain_over_never gain_low gain_high p_gain p_robust_holm p_gain_holm"),
+            | numbers("gain_over_never gain_low gain_high p_gain p_robust_holm p_gain_holm")
+            | texts("answer"),
         ),
         "policy_periods": Schema(
             "The fit and model that each policy used in one period.",

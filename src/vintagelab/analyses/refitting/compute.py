@@ -1,23 +1,19 @@
 """Back-tests refitting policies: how often to refit, on which window, and which model to use."""
 
-from typing import Any
-
 import polars as pl
 
 from vintagelab.analyses.cell import Cell
 from vintagelab.analyses.costs.compute import priced
 from vintagelab.analyses.evidence import Evidence
+from vintagelab.analyses.refitting.naming import SWITCH
 from vintagelab.analyses.refitting.plan import Schedules, plan_schedules
 from vintagelab.analyses.scored import Scored
 from vintagelab.analyses.shared_periods import on_shared_periods
 from vintagelab.cohorts.rows import outcome_as_of
 from vintagelab.designs.walk_forward import as_of, shortest_gap
-from vintagelab.notes import notes_table, warning
-from vintagelab.stats.significance import cosine_test, holm
 from vintagelab.tables import Tables, labelled_with, table
 
-SWITCH = "(switch)"
-_POLICY = ("every", "window", "model")
+POLICY = ("every", "window", "model")
 
 
 def follow_policies(
@@ -28,7 +24,8 @@ def follow_policies(
     `known` has each fit's AUC on a whole test year, on the labels known `label_wait` years after that
     year's end. A switching policy picks, at the start of each year, the leader in the latest such year.
     """
-    models, choices = aucs["model"].unique(maintain_order=True).to_list(), []
+    models = aucs["model"].unique(maintain_order=True).to_list()
+    choices = []
     by_year = known.group_by("window", "train", "year") if len(known) else ()
     records = {key: dict(part.select("model", "auc").iter_rows()) for key, part in by_year}
     for (window, every), in_use in schedules.items():
@@ -47,51 +44,6 @@ def follow_policies(
     return followed.sort("period", maintain_order=True)
 
 
-def compare_policies(followed: pl.DataFrame) -> pl.DataFrame:
-    """Each policy's mean AUC and its regret against the policy that proved best, on the
-    periods they all share.
-    """
-    if not len(scored := on_shared_periods(followed, *_POLICY)):
-        return pl.DataFrame()
-    series = dict(iter(scored.group_by(_POLICY, maintain_order=True)))
-    aucs = {policy: part["auc"].to_numpy() for policy, part in series.items()}
-    best, years = max(aucs, key=lambda policy: aucs[policy].mean()), scored["year"].n_unique()
-    oracle = scored.group_by("period", maintain_order=True).agg(pl.max("auc"))["auc"].to_numpy()
-    rows: list[dict[str, Any]] = []
-    for policy, part in series.items():
-        regret = cosine_test(aucs[best] - aucs[policy], years)
-        never = aucs.get((0, *policy[1:])) if policy[0] else None
-        gain = cosine_test(aucs[policy] - never, years) if never is not None else None
-        rows.append(
-            dict(zip(_POLICY, policy, strict=True))
-            | {
-                "periods": len(part),
-                "fits": part["train"].n_unique(),
-                "first_vintage": part["train"].min(),
-                "auc": aucs[policy].mean(),
-            }
-            | dict(
-                zip(
-                    ("regret", "regret_low", "regret_high", "p_robust"),
-                    (regret.mean, regret.low, regret.high, regret.p),
-                    strict=True,
-                )
-            )
-            | {"regret_each_period": (oracle - aucs[policy]).mean()}
-            | dict(
-                zip(
-                    ("gain_over_never", "gain_low", "gain_high", "p_gain"),
-                    (gain.mean, gain.low, gain.high, gain.p) if gain else (None,) * 4,
-                    strict=True,
-                )
-            )
-        )
-    for test in ("p_robust", "p_gain"):
-        for row, adjusted in zip(rows, holm([row[test] for row in rows]), strict=True):
-            row[f"{test}_holm"] = adjusted
-    return table(rows, {pl.Null: pl.Float64}).sort("auc", descending=True, maintain_order=True)
-
-
 def _labelled(cell: Cell, rows: pl.DataFrame) -> pl.DataFrame:
     return labelled_with(rows, window=cell.split.window, year=cell.target.rows.years[0])
 
@@ -104,7 +56,7 @@ def measure(cell: Cell) -> Tables:
     return found | cell.label({"policy_known": _labelled(cell, as_then.plain_aucs())})
 
 
-def _followed(evidence: Evidence) -> pl.DataFrame:
+def followed_policies(evidence: Evidence) -> pl.DataFrame:
     study = evidence.study
     return follow_policies(
         evidence.tables["policy_auc"],
@@ -113,18 +65,6 @@ def _followed(evidence: Evidence) -> pl.DataFrame:
         shortest_gap(study),
         study.benchmark,
     )
-
-
-def conclude(evidence: Evidence) -> Tables:
-    followed = _followed(evidence)
-    policies = compare_policies(followed)
-    found = {"policy_periods": followed, "policies": policies}
-    if len(on_shared_periods(followed, *_POLICY)) < len(followed):
-        text = (
-            "Some refitting policies lack results, so the rest are compared on the periods that they share."
-        )
-        found["notes"] = notes_table([warning("failed", text)])
-    return found
 
 
 def measure_costs(cell: Cell) -> Tables:
@@ -141,10 +81,10 @@ def conclude_costs(evidence: Evidence) -> Tables:
     if "policy_cost" not in evidence.tables or "policy_auc" not in evidence.tables:
         return {}
     keys = ["window", "train", "period", "used"]
-    costs = _followed(evidence).join(evidence.tables["policy_cost"], on=keys, maintain_order="left")
+    costs = followed_policies(evidence).join(evidence.tables["policy_cost"], on=keys, maintain_order="left")
     totals = (
-        on_shared_periods(costs.drop("gap"), *_POLICY)
-        .group_by(_POLICY, maintain_order=True)
+        on_shared_periods(costs.drop("gap"), *POLICY)
+        .group_by(POLICY, maintain_order=True)
         .agg(pl.sum("cost"))
     )
     return {"policy_costs": totals.with_columns(cost_regret=pl.col("cost") - pl.min("cost"))}

@@ -1,31 +1,28 @@
 """When to refit, on what, and whether to switch models."""
 
-from typing import Any
-
 import polars as pl
 
+from vintagelab.analyses.ranking.findings import auc_matters
+from vintagelab.analyses.refitting import naming
 from vintagelab.report import wording as w
-from vintagelab.report.context import ALPHA, Context
-from vintagelab.report.parts import Block, Figure, Finding, Section, Table
+from vintagelab.report.context import Context
+from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
-_WINDOWS = {"one_year": "one-year window", "rolling": "rolling window", "expanding": "expanding window"}
-_SWITCH = "switching to the latest leader"
-
-
-def _schedule(every: int) -> str:
-    return (
-        "never refitted"
-        if not every
-        else "refitted every year"
-        if every == 1
-        else f"refitted every {every} years"
-    )
-
-
-def _name(policy: dict[str, Any]) -> str:
-    if not policy["every"]:
-        return f"{policy['model']}, kept as fitted on {policy['first_vintage']}"
-    return f"{policy['model']}, {policy['schedule']} on the {policy['window']}"
+_KEYS = ["every", "window", "model"]
+_COLUMNS: Columns = {
+    "Model": (str, "model"),
+    "Schedule": (str, "schedule"),
+    "Window": (str, "window"),
+    "Mean AUC": (w.fixed, "auc"),
+    "Gain over never (interval)": (w.with_span, "gain_over_never", "gain_low", "gain_high"),
+    "A real gain?": (w.ANSWERS.get, "answer"),
+    "Cost": (w.significant, "cost"),
+}
+_METHOD = (
+    "Each policy acts at the start of a year, on labels known by then. The best policy is picked after the "
+    "event, so its own AUC is flattered. The verdicts allow for a shared economy, for the luck of a fit that "
+    "serves many years, and for the number of policies."
+)
 
 
 def section(context: Context) -> Section | None:
@@ -33,90 +30,74 @@ def section(context: Context) -> Section | None:
         return None
     policies = context.tables["policies"]
     if context.has("policy_costs"):
-        keys = ["every", "window", "model"]
-        policies = policies.join(context.tables["policy_costs"], on=keys, how="left", maintain_order="left")
-    policies = policies.with_columns(
-        pl.col("window").replace(_WINDOWS),
-        pl.col("model").replace({"(switch)": _SWITCH}),
-        schedule=pl.Series([_schedule(every) for every in context.tables["policies"]["every"]]),
+        policies = policies.join(context.tables["policy_costs"], on=_KEYS, how="left", maintain_order="left")
+    headline = _findings(context, policies)
+    best = (
+        f"In hindsight the best policy was {_first(context, policies)} (mean AUC "
+        f"{w.fixed(policies['auc'][0])})."
     )
-    best = policies.row(0, named=True)
-    said = f"In hindsight the best policy was {_name(best)} (mean AUC {w.fixed(best['auc'])})"
-    if policies["p_robust_holm"].count():
-        worse = (policies["p_robust_holm"] < ALPHA).sum()
-        headline = [
-            f"{said}. With the fits as they fell, {worse or 'none'} of the other {len(policies) - 1} did "
-            "significantly worse."
-        ]
-    else:
-        headline = [f"{said}, but with under four test years no test can confirm that."]
-    answer = list(headline)
-    own = policies.filter(pl.col("every") > 0, model=context.lead_model(policies["model"])).sort(
-        "every", maintain_order=True
-    )
-    if len(own := own.drop_nulls("gain_over_never")):
-        gains = (
-            f"{w.signed(row['gain_over_never'])} with the "
-            f"{row['window']}{w.interval(row['gain_low'], row['gain_high'])}"
-            for row in own.filter(every=own["every"][0]).iter_rows(named=True)
-        )
+    answer = [*(finding.text for finding in headline), best]
+    if context.has("policy_costs"):
         answer.append(
-            f"Against keeping its {own['first_vintage'][0]} fit for ever, {own['model'][0]} "
-            f"{own['schedule'][0]} changes mean AUC by "
-            f"{w.listing(gains)}."
+            f"The cheapest was "
+            f"{_first(context, policies.sort('cost', nulls_last=True, maintain_order=True))}."
         )
-    if "cost" in policies.columns and policies["cost"].count():
-        cheapest = policies.sort("cost", nulls_last=True, maintain_order=True).row(0, named=True)
-        answer.append(f"The cheapest was {_name(cheapest)}.")
-    grid = policies.sort("every", "window", maintain_order=True)
+    shown = policies.with_columns(
+        pl.col("window").replace(naming.WINDOWS),
+        pl.col("model").replace(naming.SWITCH, naming.model_name(naming.SWITCH, str)),
+        pl.when(pl.col("answer").is_not_null()).then(pl.col("gain_low", "gain_high")),
+        schedule=pl.Series([naming.schedule(every) for every in policies["every"]]),
+    )
     blocks: list[Block] = [
-        Figure(
-            "policies",
-            "heat_map",
-            grid.select(
-                x=pl.when(pl.col("every") == 0).then(pl.lit("never")).otherwise(pl.format("{} yr", "every")),
-                y="model",
-                value="auc",
-                label=pl.Series([w.fixed(auc) for auc in grid["auc"]]),
-                panel="window",
-            ),
-            "Mean AUC of each policy",
-            "Darker is better. Compare along a row for how often to refit, and across panels for how much "
-            "history to train on.",
-            {
-                "ramp": "blues",
-                "legend": "AUC",
-                "x_label": "Years between refits",
-                "columns": 3,
-                "every_x": True,
-            },
-        ),
-        "Each policy acts at the start of a year, on labels known by then. The best policy is picked after "
-        "the event, so its own AUC is flattered. "
-        "Every policy starts from the same first vintage, and the result of never refitting depends on "
-        "that vintage.",
-        "The tests allow for a shared economy, but not for the luck of a fit that serves many years. A "
-        "policy that seldom refits can win or lose by that luck alone.",
-        Table.of(
-            "policies",
-            "Every policy, best first",
-            policies,
-            {
-                "Model": (str, "model"),
-                "Schedule": (str, "schedule"),
-                "Window": (str, "window"),
-                "Mean AUC": (w.fixed, "auc"),
-                "Regret (95% interval)": (w.with_span, "regret", "regret_low", "regret_high"),
-                "p (Holm)": (w.p_value, "p_robust_holm"),
-                "Cost": (w.significant, "cost"),
-            },
-            "Regret is the mean AUC given up against the first row.",
-        ),
+        _figure(shown),
+        _METHOD,
+        Table.of("policies", "Every policy, best first", shown, _COLUMNS),
     ]
-    return Section(
-        "refitting",
-        "When should a model be refitted?",
-        answer,
-        blocks,
-        [Finding("When should a model be refitted?", "fact", "", "", text) for text in (headline)],
+    return Section("refitting", "When should a model be refitted?", answer, blocks, headline)
+
+
+def _first(context: Context, policies: pl.DataFrame) -> str:
+    every, window, model = policies[_KEYS].row(0)
+    return naming.policy_name(every, window, model, context.name)
+
+
+def _findings(context: Context, policies: pl.DataFrame) -> list[Finding]:
+    if not (verdicts := context.verdicts("refit_gains")):
+        return []
+    question = "Does refitting pay?"
+    gains = policies.drop_nulls("answer").sort("gain_over_never", descending=True, maintain_order=True)
+    if len(shown := gains.filter(answer="yes")):
+        text = next(verdict.text for verdict in verdicts if verdict.answer == "yes")
+        text += f" {len(shown)} of the {len(gains)} policies show a gain." if len(gains) > 1 else ""
+        figure = f"Up to {w.signed(shown['gain_over_never'][0])} in AUC against never refitting"
+        return [Finding(question, "clear", "Yes", figure, text)]
+    figure = f"Largest gain in AUC: {w.signed(gains['gain_over_never'][0])}"
+    if (gains["answer"] == "no").all():
+        text = f"No refitting policy gains {auc_matters(context):g} or more in AUC over never refitting."
+        return [Finding(question, "clear", "No", figure, text)]
+    why = "from the luck of the fits" if gains["p_gain"].count() else "with so few vintages"
+    text = (
+        f"The largest gain over never refitting is {w.signed(gains['gain_over_never'][0])} in mean AUC, for "
+        f"{_first(context, gains)}. The data cannot tell any gain {why}."
+    )
+    return [Finding(question, "open", "Cannot tell", figure, text)]
+
+
+def _figure(policies: pl.DataFrame) -> Figure:
+    grid = policies.sort("every", "window", maintain_order=True)
+    tiles = grid.select(
+        x=pl.when(pl.col("every") == 0).then(pl.lit("never")).otherwise(pl.format("{} yr", "every")),
+        y="model",
+        value="auc",
+        label=pl.Series([w.fixed(auc) for auc in grid["auc"]]),
+        panel="window",
+    )
+    return Figure(
+        "policies",
+        "heat_map",
+        tiles,
+        "Mean AUC of each policy",
+        "Darker is better. Compare along a row for how often to refit, and across panels for how much "
+        "history to train on.",
+        {"ramp": "blues", "legend": "AUC", "x_label": "Years between refits", "columns": 3, "every_x": True},
     )
