@@ -11,6 +11,7 @@ from vintagelab.engine.runner import Runner
 from vintagelab.notes import notes_table
 from vintagelab.pipeline import publication
 from vintagelab.pipeline.execution import execute
+from vintagelab.pipeline.model_checks import check_models
 from vintagelab.pipeline.planning import make_plan
 from vintagelab.pipeline.setup import StudyLike, set_up
 from vintagelab.results import output
@@ -71,6 +72,7 @@ def plan(
     """Read and check the data, and fit nothing. See the tables `windows`, `accounting` and `notes`."""
     with _runner(cache, jobs, scheduler, quiet) as runner:
         planned = make_plan(set_up(study, data, None, runner.cache), runner)
+        check_models(planned, runner)
     tables = load_tables(planned.guards.folder)
     windows = tables.get("windows", pl.DataFrame({"design": []}, {"design": pl.String}))
     tables["windows"] = windows.with_columns(fits=len(planned.setup.recipes))

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from helpers import FEATURES
+import polars as pl
+from helpers import FEATURES, loans
 
+from vintagelab.models.encoding import Encoder
 from vintagelab.models.fitting import fit_model
 from vintagelab.models.recipe import make_recipe
 from vintagelab.models.training import Training
@@ -22,3 +24,8 @@ def recipe(spec, estimator=None):
 
 def fitted(spec, table, weights=None, estimator=None):
     return fit_model(recipe(spec, estimator), training(table, weights), 1)[0]
+
+
+def encoded(rows=5000):
+    table = loans([2000], rows).with_columns(pl.col("b").round(0))
+    return Encoder.learn(table.select(FEATURES), drop_reference=True).sparse(table), table["bad"].to_numpy()

@@ -1,16 +1,26 @@
 """Fits and asks any scikit-learn classifier, ours or the user's."""
 
 import inspect
+import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
-from vintagelab.models import rescaling
+from vintagelab.models import boosters, constraints, rescaling
+from vintagelab.models.encoding import Term
 from vintagelab.models.preparation import Prepared
 from vintagelab.models.weights import draw_counts
 
 _MOST_REPEATED_ROWS = 1_000_000
-_REWEIGHTING = ("class_weight", "scale_pos_weight", "is_unbalance", "auto_class_weights")
+_REWEIGHTING = (
+    "class_weight",
+    "scale_pos_weight",
+    "is_unbalance",
+    "auto_class_weights",
+    "pos_bagging_fraction",
+    "neg_bagging_fraction",
+)
 
 
 def fit_estimator(estimator: Any, prepared: Prepared, seed: int) -> None:
@@ -19,10 +29,23 @@ def fit_estimator(estimator: Any, prepared: Prepared, seed: int) -> None:
     if keywords is None:
         prepared = _repeated(estimator, prepared, seed)
         keywords = {}
+    preparation = prepared.preparation
     if type(estimator).__module__.startswith("vintagelab."):
-        offered = {"groups": prepared.groups, "terms": prepared.preparation.encoder.terms}
+        offered = {"groups": prepared.groups, "terms": preparation.encoder.terms}
         keywords |= {name: value for name, value in offered.items() if _fit_takes(estimator, name)}
-    estimator.fit(prepared.inputs, prepared.y, **keywords)
+    else:
+        is_frame = preparation.form == "frame"
+        terms = list(map(Term, prepared.inputs.columns)) if is_frame else preparation.encoder.terms
+        if by_column := constraints.by_column(estimator, preparation.features, terms):
+            estimator.set_params(**by_column)
+    if boosters.stops_early(estimator):
+        boosters.fit_stopping_early(
+            estimator, prepared.inputs, prepared.y, prepared.groups, prepared.weights, seed
+        )
+    else:
+        estimator.fit(prepared.inputs, prepared.y, **keywords)
+    if not np.all(getattr(estimator, "converged_", True)):
+        warnings.warn("its solver ran out of steps", ConvergenceWarning, stacklevel=1)
 
 
 def output_of(estimator: Any, inputs: Any, log_odds: bool) -> np.ndarray:
@@ -41,7 +64,7 @@ def rebalances(estimator: Any) -> bool:
     estimator = getattr(estimator, "best_estimator_", estimator)
     settings = estimator.get_params()
     weights = [value for key, value in settings.items() if key.split("__")[-1] in _REWEIGHTING]
-    if any(value not in (None, False, 1) for value in weights):
+    if any(value is True or value not in (None, False, 1) for value in weights):
         return True
     return any(type(part).__module__.startswith("imblearn") for part in (estimator, *settings.values()))
 

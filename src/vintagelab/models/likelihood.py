@@ -1,88 +1,141 @@
-"""The logistic likelihood of several fits on overlapping rows, evaluated together."""
+"""The logistic likelihood on a sparse matrix, and Newton's method. The intercept comes last."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
+from scipy.special import logit
 
 from vintagelab.compiled import kernel
 from vintagelab.models.weights import Weights, or_ones
 
-_ROWS_FOR_CURVATURE = 20_000
-_ROWS_FOR_A_LEVEL = 50
-_LANES = 8
-"""Fits whose Hessians are summed at once, as one vector operation."""
+MAX_HALVINGS = 20
 
 
 class State(NamedTuple):
-    """One row of each array for each fit. Losses and gradients are means over the fit's own rows."""
+    """The total log loss at some coefficients, its gradient, and each row's probability."""
 
-    loss: np.ndarray
-    loss_outside: np.ndarray
-    """The total log loss on the rows that the fit leaves out."""
+    loss: float
     gradient: np.ndarray
     probability: np.ndarray
 
 
 class Likelihood:
-    def __init__(
-        self, x: sparse.csr_matrix, y: np.ndarray, inside: np.ndarray, weights: Weights = None
-    ) -> None:
-        """`inside` has a column for each fit, true for its rows.
+    def __init__(self, x: sparse.csr_matrix, y: np.ndarray, weights: Weights = None) -> None:
+        self.x = sparse.csr_matrix((x.data.astype(float, copy=False), x.indices, x.indptr), x.shape)
+        self.transposed = self.x.T
+        self.y = y.astype(float)
+        self.weights = or_ones(weights, len(y))
+        self.size = float(self.weights.sum())
+        rate = np.clip(self.y @ self.weights / self.size, 1e-9, 1 - 1e-9)
+        self.null_fit = np.append(np.zeros(x.shape[1]), logit(rate))
+        self.null_loss = -self.size * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate))
 
-        The intercept becomes the last coefficient.
-        """
-        self.x = sparse.hstack([x, sparse.csr_matrix(np.ones((len(y), 1)))], format="csr", dtype=np.float64)
-        self.y = y[:, None].astype(np.float64)
-        self.counts = or_ones(weights, len(y))
-        self.sizes = self.counts @ inside
-        self.weights = inside * self.counts[:, None] / self.sizes
-
-    @cached_property
-    def _thinned(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_matrix]:
-        """Rows that stand for the rest, and how many each stands for. Every row with a rare level is kept."""
-        stride = max(1, len(self.y) // _ROWS_FOR_CURVATURE)
-        is_rare = np.bincount(self.x.indices, minlength=self.x.shape[1]) < _ROWS_FOR_A_LEVEL * stride
-        has_rare = abs(self.x) @ is_rare > 0
-        rows = np.flatnonzero(has_rare | (np.arange(len(self.y)) % stride == 0))
-        return rows, np.where(has_rare[rows], 1, stride)[:, None], self.x[rows]
+    def log_odds(self, beta: np.ndarray) -> np.ndarray:
+        return self.x @ beta[:-1] + beta[-1]
 
     def at(self, beta: np.ndarray) -> State:
-        log_odds = np.clip(self.x @ beta.T, -500, 500)
-        odds = np.exp(log_odds)
-        losses, probability = np.log1p(odds) - self.y * log_odds, odds / (1 + odds)
-        loss = np.einsum("rk,rk->k", losses, self.weights)
-        gradient = self.x.T @ ((probability - self.y) * self.weights)
-        return State(loss, self.counts @ losses - loss * self.sizes, gradient.T, probability)
+        loss, odds = self._loss_and_odds(beta)
+        probability = odds / (1 + odds)
+        residuals = (probability - self.y) * self.weights
+        return State(loss, np.append(self.transposed @ residuals, residuals.sum()), probability)
 
-    def hessians(self, state: State, exact: bool = True) -> np.ndarray:
-        """A rough Hessian changes the way to the optimum, but not where the optimum is."""
-        is_thinned = not exact and len(self.y) >= 2 * _ROWS_FOR_CURVATURE
-        rows, times, x = self._thinned if is_thinned else (slice(None), 1, self.x)
-        weights = state.probability[rows] * (1 - state.probability[rows]) * self.weights[rows] * times
-        lower = np.concatenate(
-            [
-                _weighted_products(x.indptr, x.indices.astype(np.uint32), x.data, weights, first, x.shape[1])
-                for first in range(0, weights.shape[1], _LANES)
-            ],
-            axis=2,
-        ).transpose(2, 0, 1)[: weights.shape[1]]
-        return lower + np.tril(lower, -1).transpose(0, 2, 1)
+    def loss(self, beta: np.ndarray) -> float:
+        return self._loss_and_odds(beta)[0]
+
+    def _loss_and_odds(self, beta: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = self.log_odds(beta)
+        held_down = np.minimum(log_odds, 500)
+        odds = np.exp(held_down)
+        losses = np.log1p(odds) - held_down + (1 - self.y) * log_odds
+        return float(self.weights @ losses), odds
+
+    def hessian(self, state: State, columns: np.ndarray | None = None) -> np.ndarray:
+        """For these columns, by default all, and the intercept."""
+        columns = np.arange(self.x.shape[1]) if columns is None else columns
+        places = np.full(self.x.shape[1], -1, np.int32)
+        places[columns] = np.arange(len(columns))
+        curvature = state.probability * (1 - state.probability) * self.weights
+        starts = self.x.indptr.astype(np.int64)
+        indices = self.x.indices.astype(np.int32, copy=False)
+        half = weighted_products(starts, indices, self.x.data, curvature, places, len(columns) + 1)
+        return half + half.T - np.diag(half.diagonal())
+
+
+class Optimum(NamedTuple):
+    beta: np.ndarray
+    last_step: np.ndarray
+    converged: bool
+
+
+def newton(
+    likelihood: Likelihood,
+    beta: np.ndarray,
+    ridges: np.ndarray,
+    tol: float,
+    max_iter: int = 100,
+    until_still: bool = False,
+) -> Optimum:
+    """Minimise the loss plus sum(ridges * beta^2) / 2, starting from `beta`.
+
+    It ends when a step would gain under `tol` of the null loss, or with `until_still` when a step would
+    move no row's log-odds by `tol`.
+    """
+    state = likelihood.at(beta)
+    step = np.zeros_like(beta)
+    for _ in range(max_iter):
+        gradient = state.gradient + ridges * beta
+        hessian = likelihood.hessian(state)
+        # Slight damping makes collinear columns share a coefficient, and leaves the optimum where it is.
+        damping = (1e-13 if until_still else 1e-9) * hessian.diagonal() + 1e-14 * likelihood.size
+        hessian[np.diag_indices_from(hessian)] += ridges + damping
+        step = -linalg.cho_solve(linalg.cho_factor(hessian, check_finite=False), gradient, check_finite=False)
+        left = (
+            np.abs(likelihood.log_odds(step)).max()
+            if until_still
+            else -gradient @ step / likelihood.null_loss
+        )
+        if left <= tol:
+            return Optimum(beta + step, step, True)
+        before = state.loss + ridges @ beta**2 / 2
+        for _ in range(MAX_HALVINGS):
+            state = likelihood.at(beta + step)
+            if state.loss + ridges @ (beta + step) ** 2 / 2 <= before + 1e-12 * likelihood.size:
+                break
+            step /= 2
+        beta = beta + step
+    return Optimum(beta, step, False)
+
+
+def ridge_on_slopes(width: int, ridge: float) -> np.ndarray:
+    return np.append(np.full(width, float(ridge)), 0)
 
 
 @kernel(fastmath={"contract"})
-def _weighted_products(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, first: int, width: int
+def weighted_products(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    places: np.ndarray,
+    width: int,
 ) -> np.ndarray:
-    """The lower triangle of X' diag(w) X, for the columns w of `weights` from `first` on."""
-    products, lanes = np.zeros(width * width * _LANES), np.zeros(_LANES)
-    for row in range(len(starts) - 1):
-        for lane in range(min(_LANES, weights.shape[1] - first)):
-            lanes[lane] = weights[row, first + lane]
-        for a in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            for b in range(np.uint64(starts[row]), a + np.uint64(1)):
-                at, product = np.uint64((columns[a] * width + columns[b]) * _LANES), values[a] * values[b]
-                for lane in range(_LANES):
-                    products[at + np.uint64(lane)] += product * lanes[lane]
-    return products.reshape(width, width, _LANES)
+    """One triangle of X' diag(w) X. Column j goes to `places[j]`, unless that is -1; ones come last."""
+    products = np.zeros(width * width)
+    row_places = np.empty(width + 1, np.uint64)
+    row_values = np.empty(width + 1)
+    for row in range(len(weights)):
+        count = np.uint64(0)
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            place = places[np.uint32(columns[entry])]
+            row_places[count] = place
+            row_values[count] = values[entry]
+            count += np.uint64(place >= 0)
+        row_places[count] = width - 1
+        row_values[count] = 1.0
+        for one in range(count + np.uint64(1)):
+            line = row_places[one] * np.uint64(width)
+            scaled = weights[row] * row_values[one]
+            for other in range(one + np.uint64(1)):
+                products[line + row_places[other]] += scaled * row_values[other]
+    return products.reshape(width, width)

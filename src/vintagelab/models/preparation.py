@@ -20,6 +20,7 @@ from vintagelab.models.weights import Weights, of_rows
 class Preparation:
     """The learned way from raw features to an estimator's input."""
 
+    features: list[str]
     transforms: list[Transform]
     encoder: Encoder
     form: str
@@ -44,16 +45,21 @@ class Prepared(NamedTuple):
     preparation: Preparation
     inputs: Any
     y: np.ndarray
-    groups: np.ndarray | None
-    """None once synthetic rows are among them."""
+    loans: np.ndarray
+    """Each row's group, or -1 for a synthetic row."""
     weights: Weights
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """None once synthetic rows are among them."""
+        return None if self.loans.min() < 0 else self.loans
 
     def take(self, rows: np.ndarray) -> "Prepared":
         return Prepared(
             self.preparation,
             self.inputs.iloc[rows] if self.preparation.form == "frame" else self.inputs[rows],
             self.y[rows],
-            of_rows(self.groups, rows),
+            self.loans[rows],
             of_rows(self.weights, rows),
         )
 
@@ -69,10 +75,10 @@ def prepare(recipe: Recipe, training: Training, seed: int) -> Prepared:
     encoder = Encoder.learn(stepped, drop_reference=recipe.kind.is_linear, weights=training.weights)
     if not encoder.terms:
         raise ValueError("no feature varies in the training rows")
-    if spec.inputs == "frame":
-        preparation = Preparation(transforms, encoder, "frame", _levels(stepped))
+    if spec.inputs == "frame" and not recipe.kind.estimator.startswith("vintagelab."):
+        preparation = Preparation(training.x.columns, transforms, encoder, "frame", _levels(stepped))
     else:
-        preparation = Preparation(transforms, encoder, recipe.kind.matrix, {})
+        preparation = Preparation(training.x.columns, transforms, encoder, recipe.kind.matrix, {})
 
     rows, weights = resampling.kept_rows(spec, training, seed)
     if len(rows) < len(stepped):
@@ -82,7 +88,8 @@ def prepare(recipe: Recipe, training: Training, seed: int) -> Prepared:
         return Prepared(preparation, preparation.encode(stepped), y, training.groups[rows], weights)
     matrix, y, weights = resampling.with_synthetic_rows(encoder, stepped, y, weights, spec.ratio, seed)
     inputs = encoder.to_sparse(matrix) if preparation.form == "sparse" else matrix
-    return Prepared(preparation, inputs, y, None, weights)
+    loans = np.append(training.groups[rows], np.full(len(y) - len(rows), -1))
+    return Prepared(preparation, inputs, y, loans, weights)
 
 
 def _levels(x: pl.DataFrame) -> dict[str, pl.Enum]:

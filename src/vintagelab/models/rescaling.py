@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
-from scipy.special import expit, logit, softmax
+from scipy.special import erfcx, expit, logit
 
-from vintagelab.models.linear import Logistic
-from vintagelab.models.weights import Weights, mean_and_spread, or_ones
+from vintagelab.models.likelihood import Likelihood, newton, ridge_on_slopes
+from vintagelab.models.weights import Weights, mean_and_spread
 
 _SQUEEZE = 1e-3
-_SUREST = 3.0
-"""Higher log-odds on a balanced sample are not believed, or a few rows would stand in for every event."""
-_MIN_SLOPE = 0.01
+_RIDGE = 0.25
+"""A prior of standard deviation 2, on the log-odds that one standard deviation of the score is worth."""
+_BEND = 15.0
 
 
 class Rescaling(NamedTuple):
@@ -21,7 +21,9 @@ class Rescaling(NamedTuple):
     shift: float
 
     def apply(self, log_odds: np.ndarray) -> np.ndarray:
-        return expit(self.slope * log_odds + self.shift)
+        line = self.slope * log_odds + self.shift
+        # Far up the line, probabilities would round to 1 and tie.
+        return expit(np.minimum(line, _BEND + np.log1p(np.maximum(line - _BEND, 0))))
 
 
 def to_log_odds(probability: np.ndarray) -> np.ndarray:
@@ -29,31 +31,31 @@ def to_log_odds(probability: np.ndarray) -> np.ndarray:
     return logit(_SQUEEZE + (1 - 2 * _SQUEEZE) * probability)
 
 
-def _matched(log_odds: np.ndarray, slope: float, rate: float, weights: np.ndarray | None = None) -> Rescaling:
-    """With the shift under which the mean score is the event rate."""
-    reach = slope * np.abs(log_odds).max() + 40
-    return Rescaling(
-        slope,
-        brentq(
-            lambda shift: np.average(expit(slope * log_odds + shift), weights=weights) - rate, -reach, reach
-        ),
-    )
-
-
-def match_rate(log_odds: np.ndarray, rate: float, weights: Weights = None) -> Rescaling:
-    """From the scores of non-events alone, since the model has seen every event and flatters it.
-
-    The events are stood in for by the non-events, each in proportion to its odds.
-    """
-    goods = or_ones(weights, len(log_odds))
-    events = goods * softmax(np.minimum(log_odds, _SUREST))
-    return _matched(log_odds, 1.0, rate, (1 - rate) * goods / goods.sum() + rate * events / events.sum())
-
-
 def fit_line(log_odds: np.ndarray, y: np.ndarray, weights: Weights = None) -> Rescaling:
-    """Platt scaling, for scores of rows that the model did not see. The slope stays positive."""
+    """Platt scaling, for scores of rows that the model did not see.
+
+    The slope is its posterior mean given that it is positive. So the order always stands, and a handful of
+    events that happen to score low do not flatten the scale.
+    """
     mean, spread = mean_and_spread(log_odds, weights)
-    spread = spread or 1.0
-    standardised = sparse.csr_matrix(((log_odds - mean) / spread)[:, None])
-    slope = max(Logistic(ridge=1.0).fit(standardised, y, weights).coef_[0], _MIN_SLOPE)
-    return _matched(log_odds, slope / spread, float(np.average(y, weights=weights)), weights)
+    if spread < 1e-9:
+        return match_level(1.0, log_odds, y, weights)
+    rows = np.arange(len(y) + 1)
+    column = sparse.csr_matrix(((log_odds - mean) / spread, np.zeros(len(y), int), rows), (len(y), 1))
+    likelihood = Likelihood(column, y, weights)
+    ridges = ridge_on_slopes(1, _RIDGE)
+    beta = newton(likelihood, likelihood.null_fit, ridges, tol=1e-8).beta
+    error = np.linalg.inv(likelihood.hessian(likelihood.at(beta)) + np.diag(ridges))[0, 0] ** 0.5
+    slope = beta[0] + error * np.sqrt(2 / np.pi) / erfcx(max(-beta[0] / error / np.sqrt(2), -20))
+    return match_level(slope / spread, log_odds, y, weights)
+
+
+def match_level(slope: float, log_odds: np.ndarray, y: np.ndarray, weights: Weights) -> Rescaling:
+    """With the shift under which the mean score is the event rate."""
+    rate = np.average(y, weights=weights)
+
+    def excess(shift: float) -> float:
+        return np.average(expit(slope * log_odds + shift), weights=weights) - rate
+
+    ends = logit(rate) - slope * np.array([log_odds.max(), log_odds.min()]) + [-1, 1]
+    return Rescaling(float(slope), brentq(excess, *ends, xtol=1e-9))

@@ -1,13 +1,12 @@
 """The rows that a model learns from."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from vintagelab.designs.sampling import stratified_folds
-from vintagelab.models.weights import Weights, of_rows, tidied
+from vintagelab.models.weights import Weights, of_rows, thinned, tidied
 
 
 @dataclass
@@ -22,14 +21,14 @@ class Training:
     def __post_init__(self) -> None:
         self.weights = tidied(self.weights)
 
-    @property
-    def rate(self) -> float:
-        return float(np.average(self.y, weights=self.weights))
-
     def where(self, mask: np.ndarray) -> "Training":
         return Training(self.x.filter(mask), self.y[mask], self.groups[mask], of_rows(self.weights, mask))
 
-    def folds(self, count: int, seed: int) -> Iterator[tuple["Training", np.ndarray]]:
-        """Each fold's training rows, and the mask of the rows that it holds out."""
-        fold_of = stratified_folds(self.y, self.groups, count, seed)
-        return ((self.where(fold_of != fold), fold_of == fold) for fold in np.unique(fold_of))
+    def thinned(self, per_rare_row: float, seed: int) -> "Training":
+        rows, weights = thinned(self.y, self.weights, per_rare_row, seed)
+        return Training(self.x[rows], self.y[rows], self.groups[rows], weights)
+
+    def held_out(self, folds: int, seed: int) -> list[np.ndarray]:
+        """For each fold, the mask of the rows that it leaves out."""
+        fold_of = stratified_folds(self.y, self.groups, folds, seed)
+        return [fold_of == fold for fold in np.flatnonzero(np.bincount(fold_of))]

@@ -3,6 +3,7 @@
 import numpy as np
 
 Weights = np.ndarray | None
+_FEWEST_AFTER_THINNING = 10_000
 
 
 def tidied(weights: Weights) -> Weights:
@@ -43,3 +44,22 @@ def draw_counts(weights: np.ndarray, total: float, rng: np.random.Generator) -> 
     counts = np.empty(len(weights), np.int64)
     counts[order] = np.diff(np.floor(reached + rng.uniform(1e-6, 1 - 1e-6)), prepend=0)
     return counts
+
+
+def thinned(y: np.ndarray, weights: Weights, per_rare_row: float, seed: int) -> tuple[np.ndarray, Weights]:
+    """The rarer class and a sample of the other, with weights that make up for the rest.
+
+    Beyond a few dozen of the common class for each of the rare, more say almost nothing. Where under a
+    third of them would go, all stay.
+    """
+    is_common = y == (y.mean() > 0.5)
+    common = np.flatnonzero(is_common)
+    size = int(max(_FEWEST_AFTER_THINNING, per_rare_row * (len(y) - len(common))))
+    if 3 * size > 2 * len(common):
+        return np.arange(len(y)), weights
+    drawn = np.random.default_rng(seed).choice(common, size, replace=False)
+    counts = or_ones(weights, len(y))
+    kept = np.where(is_common, 0, counts)
+    kept[drawn] = counts[drawn] * counts[common].sum() / counts[drawn].sum()
+    rows = np.flatnonzero(kept > 0)
+    return rows, kept[rows]

@@ -10,10 +10,11 @@ from vintagelab.designs.plan import Selection, Split, Test
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.runner import Failure, Job, Runner
 from vintagelab.errors import StudyError
-from vintagelab.models.recipe import check_parameters
 from vintagelab.notes import Note, warning
+from vintagelab.pipeline.fit_warnings import warning_notes
+from vintagelab.pipeline.model_checks import check_models
 from vintagelab.pipeline.model_jobs import Role, fit_job, score_job
-from vintagelab.pipeline.planning import Order, Plan
+from vintagelab.pipeline.planning import Plan
 from vintagelab.report.wording import listing
 from vintagelab.study.schema import Study
 
@@ -66,8 +67,7 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     study = plan.setup.study
     recipes = plan.setup.recipes
     store = plan.cohort.store
-    if any(recipe.is_pickled_by_value for recipe in recipes.values()):
-        runner.keep_jobs_apart()
+    check_models(plan, runner)
     wanted = [(split, order.needs) for order in plan.orders for split in order.splits]
     names = {
         (split.training, model, role): None
@@ -78,12 +78,19 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     fit_jobs = {
         (rows, model, role): fit_job(store, rows, recipes[model], role) for rows, model, role in names
     }
-    fits = runner.attempt("Fitting", fit_jobs, before=lambda: _check_every_parameter(plan))
+    fits = runner.attempt("Fitting", fit_jobs)
     scores = runner.attempt("Scoring", _score_jobs(plan, fits))
-    failures = list(_failure_notes(plan.orders, {**fits, **scores}))
+    results: dict[tuple, Entry | Failure] = {**fits, **scores}
+    place_of = {split.training: split.name for order in reversed(plan.orders) for split in order.splits}
+    failures = list(_failure_notes(place_of, results))
     if fits and not study.score_columns and not any(map(_folder, scores.values())):
         raise StudyError(f"{plan.setup.name}: no model could be fitted. {failures[0].text}")
-    return Fits(study, fits, scores, failures)
+    finished = (
+        (model, place_of[training], role == "main", result)
+        for (training, model, role, *_), result in results.items()
+        if isinstance(result, Entry)
+    )
+    return Fits(study, fits, scores, [*failures, *warning_notes(finished)])
 
 
 def _score_jobs(plan: Plan, fits: dict[FitName, Entry | Failure]) -> dict[ScoreName, Job]:
@@ -103,18 +110,8 @@ def _score_jobs(plan: Plan, fits: dict[FitName, Entry | Failure]) -> dict[ScoreN
     }
 
 
-def _check_every_parameter(plan: Plan) -> None:
-    for name, recipe in plan.setup.recipes.items():
-        if recipe.spec.params or plan.setup.study.models[name].tune:
-            try:
-                check_parameters(name, recipe)
-            except StudyError as error:
-                raise StudyError(f"{plan.setup.name}: {error}") from None
-
-
-def _failure_notes(orders: list[Order], results: dict[tuple, Entry | Failure]) -> Iterator[Note]:
+def _failure_notes(place_of: dict[Selection, str], results: dict[tuple, Entry | Failure]) -> Iterator[Note]:
     """One warning for each cause, naming the models and the training sets."""
-    place_of = {split.training: split.name for order in reversed(orders) for split in order.splits}
     causes: dict[tuple[str, str, str], dict[str, None]] = {}
     for (training, model, role, *_), result in results.items():
         follows_from_main = role != "main" and isinstance(results[training, model, "main"], Failure)

@@ -13,6 +13,7 @@ import xxhash
 from vintagelab.analyses.listing import load_study
 from vintagelab.engine.cache import Cache
 from vintagelab.errors import StudyError
+from vintagelab.models.importing import forget_study_modules
 from vintagelab.models.recipe import Recipe, make_recipe
 from vintagelab.sources.tabular.frames import to_polars
 from vintagelab.study.loading import read_document
@@ -61,9 +62,10 @@ def set_up(study: StudyLike, data: Any, models: Mapping[str, Any] | None, cache:
                 entry["kind"] = f"{type(estimators[model]).__module__}.{type(estimators[model]).__name__}"
             document["models"][model] = entry
     parsed = load_study(document, name)
+    forget_study_modules()
     try:
         recipes = {
-            model: make_recipe(model, spec, estimators.get(model), folder)
+            model: make_recipe(model, spec, estimators.get(model), folder, parsed.metrics[0])
             for model, spec in parsed.models.items()
             if spec.is_fitted
         }

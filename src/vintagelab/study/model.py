@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from vintagelab.metrics import MetricName
 from vintagelab.study.base import Names, Section, Share
 
 
 class Tuning(Section):
-    """A search over a model's parameters, by cross-validated AUC on the training rows."""
+    """A search over a model's parameters, by cross-validation on the training rows."""
 
     grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Field(min_length=1)]
     """The values to try for each parameter."""
@@ -16,6 +17,12 @@ class Tuning(Section):
     """Try this many random points of the grid, not all of them."""
     folds: Annotated[int, Field(ge=2, le=20)] = 3
     """Stratified folds."""
+    metric: MetricName | None = None
+    """What the search makes best. By default the first of the study's `metrics`."""
+
+    @property
+    def driver(self) -> str:
+        return self.metric or "auc"
 
 
 class KeptSegment(Section):
@@ -72,6 +79,11 @@ class ModelSpec(Section):
     """Kind `ensemble`: the names of other models in the study."""
     rule: Literal["mean", "majority", "any", "all"] = "mean"
     """Kind `ensemble`: the mean of probabilities, or a vote at each member's threshold."""
+
+    def settings(self) -> list[tuple[str, Any]]:
+        """Every parameter and value that the estimator may get, from `params` or from the grid."""
+        grid = self.tune.grid if self.tune else {}
+        return [*self.params.items(), *((name, value) for name, values in grid.items() for value in values)]
 
     @property
     def is_fitted(self) -> bool:

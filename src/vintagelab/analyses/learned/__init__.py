@@ -44,9 +44,20 @@ LEARNED = Analysis(
             _FIT | counts("node parent depth") | texts("rule") | counts("loans") | numbers("rate"),
         ),
         "tuning": Schema(
-            "Each candidate of a search.", _FIT | texts("params") | numbers("cv_auc") | flags("chosen")
+            "Each candidate of a search.",
+            _FIT
+            | texts("params")
+            | numbers("cv_auc")
+            | texts("metric")
+            | numbers("cv_value")
+            | flags("chosen"),
         ),
-        "convergence": Schema("Whether each fit converged.", _FIT | flags("converged") | texts("separated")),
+        "convergence": Schema(
+            "Whether each fit converged.", _FIT | flags("converged") | texts("separated") | flags("has_prior")
+        ),
+        "fit_warnings": Schema(
+            "What each estimator warned of while it was fitted.", _FIT | texts("category message")
+        ),
         "cross_validation": Schema(
             "The out-of-fold AUC, where an analysis needed it.", _FIT | numbers("auc")
         ),

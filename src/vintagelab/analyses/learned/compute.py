@@ -7,9 +7,8 @@ import polars as pl
 from vintagelab.analyses.cell import Cell
 from vintagelab.analyses.evidence import Evidence
 from vintagelab.analyses.scored import Scored
-from vintagelab.notes import Note, notes_table, warning
+from vintagelab.notes import Note, notes_table
 from vintagelab.report.wording import distinct
-from vintagelab.study.schema import Study
 from vintagelab.tables import Tables, labelled_with
 
 
@@ -19,25 +18,23 @@ def measure(cell: Cell) -> Tables:
 
 
 def conclude(evidence: Evidence) -> Tables:
-    return evidence.tables | {"notes": notes_table(list(_fit_caveats(evidence.study, evidence.tables)))}
+    fits = evidence.tables.get("convergence")
+    notes = [] if fits is None else list(_separation_notes(fits))
+    return evidence.tables | {"notes": notes_table(notes)}
 
 
-def _fit_caveats(study: Study, tables: Tables) -> Iterator[Note]:
-    for (model,), fits in tables.get("convergence", pl.DataFrame(schema=["model"])).group_by(
-        "model", maintain_order=True
-    ):
-        if len(stuck := fits.filter(~pl.col("converged"))):
-            yield warning(
-                "convergence",
-                f"{model} did not converge on {distinct(stuck['train'])}, so its scores there are "
-                "unreliable.",
-            )
+def _separation_notes(every_fit: pl.DataFrame) -> Iterator[Note]:
+    for (model,), fits in every_fit.group_by("model", maintain_order=True):
         if len(separated := fits.filter(pl.col("separated") != "")):
             features = distinct(separated["separated"].str.split(", ").explode())
+            ending = (
+                "A weak prior holds those, and no others, finite."
+                if separated["has_prior"].all()
+                else "The study has switched the prior off, so a loan with such a value scores almost 0 or 1."
+            )
             yield Note(
                 "convergence",
                 f"In {len(separated)} of {model}'s {len(fits)} fits the classes separate: some values of "
-                f"{features} occur with "
-                "only one outcome, so their coefficients have no finite estimate. A weak prior holds "
-                "those, and no others, finite.",
+                f"{features} occur with only one outcome, so their coefficients have no finite estimate. "
+                f"{ending}",
             )

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from vintagelab.metrics import METRICS
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Section, Table
@@ -252,6 +253,12 @@ def _tuning(context: Context) -> Iterator[tuple[str, Block]]:
             "Chosen": (str, "params"),
             "Cross-validated AUC": (w.fixed, "cv_auc"),
         }
+        if "metric" in chosen.columns and (chosen["metric"] != "auc").any():
+            columns["Chosen by"] = (
+                lambda name, value: f"{METRICS[name].label} {w.fixed(value)}",
+                "metric",
+                "cv_value",
+            )
         yield (
             "",
             Table.of(

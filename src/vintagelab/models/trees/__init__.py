@@ -1,0 +1,1 @@
+"""Trees grown on binned columns, and scored by bitsets: forests, one pruned tree, and stumps."""
