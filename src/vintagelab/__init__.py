@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from vintagelab.errors import StudyError
 
 if TYPE_CHECKING:
-    from vintagelab.api import Results, compare, init, load, plan, redraw, run, simulate
+    from vintagelab.api import Results, cache, compare, init, load, plan, redraw, run, simulate
 
-__all__ = ["Results", "StudyError", "compare", "init", "load", "plan", "redraw", "run", "simulate"]
+__all__ = ["Results", "StudyError", "cache", "compare", "init", "load", "plan", "redraw", "run", "simulate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,20 +2,28 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from vintagelab.engine import upkeep
 from vintagelab.engine.runner import Runner
+from vintagelab.errors import StudyError
 from vintagelab.notes import notes_table
 from vintagelab.pipeline import publication
 from vintagelab.pipeline.execution import execute
+from vintagelab.pipeline.manifest import make_manifest
 from vintagelab.pipeline.model_checks import check_models
 from vintagelab.pipeline.planning import make_plan
+from vintagelab.pipeline.preloading import modules_for
 from vintagelab.pipeline.setup import StudyLike, set_up
-from vintagelab.results import output
+from vintagelab.results import changes
 from vintagelab.results.named_tables import NamedTables, Results
+from vintagelab.results.output import claimed
+from vintagelab.results.stored import read_results
 from vintagelab.sources.tabular.frames import to_polars
 from vintagelab.tables import load_tables
 
@@ -25,10 +33,12 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
+def _cache_folder(given: PathLike | None) -> Path:
+    return Path(given or os.environ.get("VINTAGELAB_CACHE") or ".vintagelab-cache")
+
+
 def _runner(cache: PathLike | None, jobs: int | None, scheduler: str | None, quiet: bool) -> Runner:
-    return Runner(
-        Path(cache or os.environ.get("VINTAGELAB_CACHE") or ".vintagelab-cache"), jobs, scheduler, quiet
-    )
+    return Runner(_cache_folder(cache), jobs, scheduler, quiet)
 
 
 def run(
@@ -37,27 +47,53 @@ def run(
     *,
     data: Any = None,
     models: Mapping[str, Any] | None = None,
+    against: PathLike | Results | None = None,
     cache: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     quiet: bool = False,
 ) -> Results:
-    """Run a study, given as a file or as a dict with the same keys.
+    """Run a study, and return its tables, findings and figures.
 
-    `out` is the folder for the report; without it, only the tables are returned. `data` replaces
-    `data.path` with a path, or a polars or pandas frame. `models` adds to `[models]`, or replaces
-    an entry of the same name: each value is a
-    scikit-learn estimator, or a model's keys with an optional `estimator`.
+    Args:
+        study: A study file, or a dict with the same keys.
+        out: The folder for the report. Without it, nothing is written but the cache.
+        data: Replaces `data.path` with a path, or with a polars or pandas frame.
+        models: Adds to `[models]`, or replaces an entry of the same name. Each value is a scikit-learn
+            estimator, or a model's keys with an optional `estimator`.
+        against: An earlier run's folder, which may be `out`, or its results. Adds the table `changes`.
+        cache: Where finished work is kept. By default `VINTAGELAB_CACHE`, or else `.vintagelab-cache`.
+        jobs: Worker processes. By default, one for each core.
+        scheduler: The address of a Dask cluster to run on.
+        quiet: Show no progress.
     """
     folder = None if out is None else Path(out)
-    if folder:
-        output.check_writable(folder)
-    with _runner(cache, jobs, scheduler, quiet) as runner:
-        planned = make_plan(set_up(study, data, models, runner.cache), runner)
-        execution, manifest = execute(planned, runner), publication.make_manifest(planned, runner)
-        if folder:
-            publication.publish(folder, planned, execution, manifest, runner)
+    with claimed(folder) if folder else nullcontext(), _runner(cache, jobs, scheduler, quiet) as runner:
+        earlier = None if against is None else _earlier_run(against)
+        setup = set_up(study, data, models, runner.cache)
+        output = folder and publication.output_of(folder, setup)
+        runner.expect(modules_for(setup))
+        planned = make_plan(setup, runner)
+        manifest = make_manifest(planned, runner)
+        if output:
+            publication.offer_early_work(planned, manifest, runner)
+        execution = execute(planned, runner)
+        if earlier:
+            manifest["against"] = changes.describe_run(earlier[0])
+            table = changes.compare_runs(earlier, (manifest, execution.tables))
+            execution = replace(execution, tables={**execution.tables, "changes": table})
+        if output:
+            publication.publish(output, planned, execution, manifest, runner)
     return Results(manifest, execution.tables, folder)
+
+
+def _earlier_run(against: PathLike | Results) -> changes.Run:
+    if isinstance(against, Results):
+        return against.manifest, against.tables
+    try:
+        return read_results(Path(against))
+    except StudyError as error:
+        raise StudyError(f"--against: {error}") from None
 
 
 def plan(
@@ -69,29 +105,48 @@ def plan(
     scheduler: str | None = None,
     quiet: bool = False,
 ) -> NamedTables:
-    """Read and check the data, and fit nothing. See the tables `windows`, `accounting` and `notes`."""
+    """Read and check the data, and fit nothing. The parameters are those of `run`.
+
+    Returns the tables `windows` (with `fits` for each), `accounting`, `periods`, `features` and `notes`.
+    """
     with _runner(cache, jobs, scheduler, quiet) as runner:
         planned = make_plan(set_up(study, data, None, runner.cache), runner)
         check_models(planned, runner)
-    tables = load_tables(planned.guards.folder)
+        tables = load_tables(planned.guards.folder)
     windows = tables.get("windows", pl.DataFrame({"design": []}, {"design": pl.String}))
     tables["windows"] = windows.with_columns(fits=len(planned.setup.recipes))
     return NamedTables(tables | {"notes": notes_table(planned.notes)})
 
 
 def load(folder: PathLike) -> Results:
-    """Open the results that an earlier run wrote."""
-    return Results(*output.read_results(Path(folder)), Path(folder))
+    """Open the results that a run of this or an earlier release wrote to `folder`."""
+    return Results(*read_results(Path(folder)), Path(folder))
 
 
 def redraw(
     folder: PathLike, *, cache: PathLike | None = None, jobs: int | None = None, quiet: bool = False
 ) -> Results:
-    """Draw a run's report, figures and LaTeX again from its tables."""
-    results = load(folder)
-    with _runner(cache, jobs, None, quiet) as runner:
+    """Draw the report, figures and LaTeX in `folder` again from its tables. The rest is as in `run`."""
+    with claimed(Path(folder)), _runner(cache, jobs, None, quiet) as runner:
+        results = load(folder)
         publication.redraw(Path(folder), results.manifest, results.tables, runner)
     return results
+
+
+def cache(
+    folder: PathLike | None = None, *, limit: str | int | None = None, clear: bool = False
+) -> upkeep.Usage:
+    """Say what a cache holds. Nothing that a live run is using is ever dropped.
+
+    Args:
+        folder: As `cache` in `run`.
+        limit: The size that it keeps to from now on, in bytes or as in "20GB".
+        clear: Drop everything.
+
+    Returns its `folder`, `size` and `limit` in bytes, its `live_runs`, and `kinds`, which has the entries
+    and bytes of each kind of work.
+    """
+    return upkeep.manage(_cache_folder(folder), limit, clear)
 
 
 def compare(frame: Any, *, test_share: float | None = None, seed: int = 1) -> "Comparison":

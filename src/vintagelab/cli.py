@@ -1,18 +1,18 @@
 """The command line. It parses options, calls the API and prints."""
 
+import gc
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import vintagelab
+from vintagelab import terminal
+from vintagelab.engine.garbage import collect_garbage_seldom
 from vintagelab.errors import StudyError
-
-if TYPE_CHECKING:
-    import polars as pl
 
 app = typer.Typer(
     help="Temporal drift and back-testing studies of credit models.",
@@ -60,6 +60,9 @@ def run(
     study: StudyFile,
     out: Annotated[Path | None, Option(help="The results folder. [default: results/STUDY]")] = None,
     data: Data = None,
+    against: Annotated[
+        Path | None, Option(metavar="DIR", help="Say what has changed since the run in this folder.")
+    ] = None,
     cache: Cache = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -67,9 +70,13 @@ def run(
 ) -> None:
     """Run a study and write its report."""
     out = out or Path("results") / study.stem
-    results = vintagelab.run(study, out, data=data, cache=cache, jobs=jobs, scheduler=scheduler, quiet=quiet)
+    results = vintagelab.run(
+        study, out, data=data, against=against, cache=cache, jobs=jobs, scheduler=scheduler, quiet=quiet
+    )
     _warn(results.warnings)
-    _say(quiet, *results.findings, f"Report: {out / 'report.html'}")
+    if not quiet:
+        terminal.print_findings(results)
+        print(f"Report: {out / 'report.html'}")
 
 
 @app.command()
@@ -84,23 +91,8 @@ def plan(
     """Show the windows, loans, events and fits, and fit nothing."""
     planned = vintagelab.plan(study, data=data, cache=cache, jobs=jobs, scheduler=scheduler, quiet=quiet)
     _warn(planned.warnings)
-    total = (
-        f"{planned.windows['fits'].sum():,} fits on {len(planned.windows)} training sets, besides any "
-        "cross-validation."
-    )
-    _say(quiet, _as_text(planned.accounting), "", _as_text(planned.windows), "", total)
-
-
-def _as_text(table: "pl.DataFrame") -> str:
-    columns = []
-    for column in (column for column in table if column.count()):
-        is_count = column.dtype.is_integer() and not column.name.endswith(("train", "year"))
-        cells = [
-            column.name.replace("_", " "),
-            *("" if cell is None else f"{cell:,}" if is_count else str(cell) for cell in column),
-        ]
-        columns.append([(str.rjust if is_count else str.ljust)(cell, max(map(len, cells))) for cell in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    if not quiet:
+        terminal.print_plan(planned)
 
 
 @app.command()
@@ -167,6 +159,18 @@ def report(
     _say(quiet, f"Report: {folder / 'report.html'}")
 
 
+@app.command(name="cache")
+def manage_cache(
+    cache: Cache = None,
+    limit: Annotated[
+        str | None, Option(metavar="SIZE", help="Keep to this size from now on, as in 500MB or 20GB.")
+    ] = None,
+    clear: Annotated[bool, Option("--clear", help="Drop everything that no live run is using.")] = False,
+) -> None:
+    """Show what the cache holds, limit its size, or clear it."""
+    terminal.print_usage(vintagelab.cache(cache, limit=limit, clear=clear))
+
+
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of study files, for editors."""
@@ -176,6 +180,8 @@ def schema() -> None:
 
 
 def main() -> None:
+    terminal.survive_narrow_encodings()
+    collect_garbage_seldom()
     try:
         app()
     except StudyError as error:
@@ -186,3 +192,5 @@ def main() -> None:
             f"Error: {error}. Finished work is kept: mend this, and run the command again.", file=sys.stderr
         )
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would scan every object once more as it exits

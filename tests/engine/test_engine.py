@@ -118,7 +118,7 @@ def test_a_full_disk_leaves_the_previous_report_whole_and_loses_no_fit(monkeypat
     first = run(table_study(), loans(), out="out")
     report = Path("out/report.html").read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(pl.DataFrame, "write_csv", full)
+        patch.setattr("shutil.copyfile", full)
         with pytest.raises(OSError, match="No space"):
             run(table_study(), loans(seed=1), out="out")
     assert Path("out/report.html").read_bytes() == report

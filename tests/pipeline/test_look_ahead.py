@@ -72,7 +72,7 @@ def shuffled(file, rows):
 @pytest.fixture(autouse=True)
 def _no_figures(monkeypatch):
     monkeypatch.setattr("vintagelab.report.page.Document.figures", [])
-    monkeypatch.setattr("vintagelab.report.page.Document.key_figure", None)
+    monkeypatch.setattr("vintagelab.report.page.render", lambda *parts: "")
 
 
 @pytest.mark.parametrize("rewrite", [later_histories, other_outcomes, features_between, shuffled])

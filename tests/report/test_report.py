@@ -97,7 +97,7 @@ def test_users_text_stays_text(everything):
     assert "<b>Bold" not in page
     assert f",'{HOSTILE_LEVEL}," in (everything.folder / "tables/segments.csv").read_text()
     assert (
-        r"\textless{}script\textgreater{}\$\textbackslash{}frac\{a\$\_\allowbreak{}\&"
+        r"\textless{}script\textgreater{}\$\textbackslash{}frac\{a\$ \&"
         in (everything.folder / "latex/ranks.tex").read_text()
     )
 

@@ -1,11 +1,12 @@
 """A folder of finished work. An entry appears whole or not at all, and is checked whenever it is found."""
 
 import json
+import os
 import shutil
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,9 @@ from typing import Any
 import xxhash
 
 from vintagelab.engine.keys import hash_file
+from vintagelab.engine.locks import locked
 
-_RECORD = "entry.json"
+RECORD = "entry.json"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -37,15 +39,27 @@ class Cache:
         if not self.root.exists():
             self.root.mkdir(parents=True, exist_ok=True)
             (self.root / ".gitignore").write_text("*\n")  # the cache holds loan-level data
+        (self.root / ".unfinished").mkdir(exist_ok=True)
+        self.sweep(_ABANDONED_AFTER_SECONDS)
+
+    def sweep(self, older_than_seconds: float) -> None:
         for scratch in self.root.glob(".unfinished/*"):
             with suppress(FileNotFoundError):
-                if time.time() - scratch.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                if time.time() - scratch.stat().st_mtime >= older_than_seconds:
                     shutil.rmtree(scratch, ignore_errors=True)
 
+    def lock(self) -> AbstractContextManager[object]:
+        """Held to take an entry into use, and to drop entries, so that the two never cross."""
+        return locked(self.root / ".lock")
+
     def find(self, kind: str, key: str) -> Entry | None:
+        """The entry, if it is whole. Its folder's time then says that it is in use."""
         folder = self.root / kind / key
         with suppress(OSError, ValueError):
-            checksum, text = (folder / _RECORD).read_bytes().split(b"\n", 1)
+            if folder.exists():
+                with self.lock(), suppress(PermissionError):  # another user's entry
+                    os.utime(folder)
+            checksum, text = (folder / RECORD).read_bytes().split(b"\n", 1)
             if checksum.decode() == xxhash.xxh3_128_hexdigest(text):
                 record = json.loads(text)
                 if all(hash_file(folder / name) == expected for name, expected in record["files"].items()):
@@ -54,7 +68,8 @@ class Cache:
 
     def build(self, kind: str, key: str, write: Callable[[Path], dict[str, Any] | None]) -> Entry:
         """Let `write` fill a scratch folder, then move that into place in one step."""
-        scratch, folder = self._scratch(), self.root / kind / key
+        scratch = self._scratch()
+        folder = self.root / kind / key
         scratch.mkdir(parents=True)
         try:
             meta = write(scratch) or {}
@@ -64,10 +79,10 @@ class Cache:
                 if path.is_file()
             }
             text = json.dumps({"meta": meta, "files": files}).encode()
-            (scratch / _RECORD).write_bytes(xxhash.xxh3_128_hexdigest(text).encode() + b"\n" + text)
+            (scratch / RECORD).write_bytes(xxhash.xxh3_128_hexdigest(text).encode() + b"\n" + text)
             folder.parent.mkdir(exist_ok=True)
             if folder.exists() and not self.find(kind, key):
-                self._discard(folder)
+                self.discard(folder)
             try:
                 scratch.rename(folder)
             except OSError:
@@ -81,6 +96,6 @@ class Cache:
     def _scratch(self) -> Path:
         return self.root / ".unfinished" / uuid.uuid4().hex
 
-    def _discard(self, folder: Path) -> None:
+    def discard(self, folder: Path) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(folder.rename(self._scratch()), ignore_errors=True)

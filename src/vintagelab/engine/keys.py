@@ -13,19 +13,9 @@ import xxhash
 from pydantic import BaseModel
 
 _LIBRARIES = (
-    *(
-        "vintagelab",
-        "polars",
-        "pyarrow",
-        "fastexcel",
-        "numpy",
-        "scipy",
-        "numba",
-        "scikit-learn",
-        "imbalanced-learn",
-    ),
-    *("xgboost", "xgboost-cpu", "lightgbm", "statsmodels", "plotnine", "matplotlib"),
-)
+    "vintagelab polars pyarrow fastexcel numpy scipy numba scikit-learn imbalanced-learn xgboost xgboost-cpu "
+    "lightgbm statsmodels plotnine matplotlib"
+).split()
 
 
 @cache

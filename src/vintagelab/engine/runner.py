@@ -1,93 +1,50 @@
 """Runs batches of jobs, skipping those that the cache already holds."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-from vintagelab.engine import workers
+from vintagelab.engine import upkeep
 from vintagelab.engine.cache import Cache, Entry
-from vintagelab.engine.code import Step, hash_package, hash_steps, resolve
-from vintagelab.engine.keys import key_of
+from vintagelab.engine.jobs import Failure, Job, perform
+from vintagelab.engine.progress import Bars
+from vintagelab.engine.workers import Workers, cluster_workers, local_workers, usable_cores
 from vintagelab.errors import StudyError
+
+__all__ = ["Failure", "Job", "Runner"]
 
 Name = TypeVar("Name", bound=Hashable)
 
 
-@dataclass(frozen=True)
-class Job:
-    kind: str
-    key: str
-    write: Step
-    """Called with an empty folder and `args`. It fills the folder, and returns what to record about it."""
-    args: tuple[Any, ...]
-    may_fail: bool = False
-    """Whether the run goes on without it, as it does without one model on one vintage."""
-    effort: float = 0.0
-    """Long jobs start first, so that none is left running alone at the end."""
-    calls: tuple[Step, ...] = ()
-    """Code that `write` runs without importing it, because `args` name it."""
-
-    @cached_property
-    def address(self) -> str:
-        """Its name in the cache: its key, and the code that it runs."""
-        return key_of(self.key, hash_steps(self.write, *self.calls))
-
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str
-
-
-def _installation() -> str:
-    return key_of(hash_package())
-
-
-def _perform(cache: Cache, job: Job, caller: str) -> Entry | Failure:
-    if _installation() != caller:
-        raise StudyError(
-            "A worker has other versions of vintagelab or its libraries. Install the same everywhere."
-        )
-    if not cache.root.exists():
-        raise StudyError(f"A worker cannot see the cache at {cache.root}. Put --cache on shared storage.")
-    try:
-        return cache.build(job.kind, job.address, lambda folder: resolve(job.write)(folder, *job.args))
-    except Exception as error:
-        if not job.may_fail or isinstance(error, OSError | StudyError):
-            raise
-        text = str(error).strip().split("\n")[0][:300].rstrip(".")
-        return Failure(text if type(error) is ValueError else f"{type(error).__name__}: {text}")
-
-
 class Runner:
+    """While it is open, no other run drops from the cache what this one has used."""
+
     def __init__(
         self, cache: Path, jobs: int | None = None, scheduler: str | None = None, quiet: bool = True
     ) -> None:
         if jobs is not None and jobs < 1:
             raise StudyError("--jobs must be 1 or more.")
-        self.cache, self.jobs, self.scheduler = Cache(cache.resolve()), jobs, scheduler
+        self.cache = Cache(cache.resolve())
+        self.jobs = jobs
+        self.scheduler = scheduler
         self.timings: dict[str, dict[str, float]] = {}
         self._stack = ExitStack()
-        self._executor: Executor | None = None
-        console = Console(stderr=True)
-        self._progress = Progress(
-            *(TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
-            console=console,
-            disable=quiet or not (console.is_terminal or console.is_jupyter),
-            refresh_per_second=4,
-        )
+        self._bars = Bars(quiet, self._stack)
+        self._workers: Workers | None = None
+        self._preload: Sequence[str] = ()
+        self._may_work_here = not scheduler
+        self._spare: deque[Job] = deque()
+        self._started_early: dict[str, Future] = {}
 
     def __enter__(self) -> Self:
         self.cache.open()
-        if not self._progress.disable:
-            self._stack.enter_context(self._progress)
+        self._stack.callback(self._trim)
+        self._stack.enter_context(upkeep.in_use(self.cache))
         return self
 
     def __exit__(self, *error: Any) -> None:
@@ -100,57 +57,98 @@ class Runner:
         started = time.perf_counter()
         distinct = {job.address: job for job in jobs.values()}
         done: dict[str, Entry | Failure] = {
-            key: entry for key, job in distinct.items() if (entry := self.cache.find(job.kind, key))
+            address: entry
+            for address, job in distinct.items()
+            if address not in self._started_early and (entry := self.cache.find(job.kind, address))
         }
-        pending = sorted(
-            (job for key, job in distinct.items() if key not in done), key=lambda job: -job.effort
-        )
+        pending = [job for address, job in distinct.items() if address not in done]
         if pending:
             if before:
                 before()
-            bar = self._progress.add_task(stage, total=len(distinct), completed=len(done))
-            for job, result in self._compute(pending):
-                done[job.address] = result
-                self._progress.advance(bar)
-        timing = self.timings.setdefault(stage, {"seconds": 0, "jobs": 0, "computed": 0})
-        for name, amount in {
-            "seconds": time.perf_counter() - started,
-            "jobs": len(distinct),
-            "computed": len(pending),
-        }.items():
-            timing[name] = round(timing[name] + amount, 3)
+            results = self._compute(sorted(pending, key=lambda job: -job.effort))
+            done.update(self._bars.track(stage, results, len(done), len(distinct)))
+        self._record(stage, seconds=time.perf_counter() - started, jobs=len(distinct), computed=len(pending))
         return {name: done[job.address] for name, job in jobs.items()}
 
     def run(self, stage: str, jobs: Mapping[Name, Job]) -> dict[Name, Entry]:
         """For jobs that cannot fail without ending the run."""
         return {name: entry for name, entry in self.attempt(stage, jobs).items() if isinstance(entry, Entry)}
 
+    def run_one(self, stage: str, job: Job) -> Entry:
+        return self.run(stage, {0: job})[0]
+
+    def expect(self, modules: Sequence[str]) -> None:
+        """Say that much work follows any that is not cached, and what it imports.
+
+        Workers then start at the first such job, and load these while this process does that job.
+        """
+        self._preload = modules
+
+    def when_idle(self, jobs: Iterable[Job]) -> None:
+        """Offer jobs that a later stage will ask for, to fill workers that wait for a stage's last job."""
+        self._spare.extend(jobs)
+
     def keep_jobs_apart(self) -> None:
         """Run no more jobs in this process.
 
         Unpickling a notebook's class here would overwrite the live one.
         """
-        if not (self._executor or self.scheduler):
-            self._executor = self._stack.enter_context(
-                workers.local_workers(self.jobs or workers.usable_cores())
+        self._may_work_here = False
+
+    def _compute(self, jobs: list[Job]) -> Iterator[tuple[str, Entry | Failure]]:
+        if (len(jobs) > 1 or self._preload) and self._worker_count > 1:
+            self._start_workers()
+        if self._workers and len(jobs) > 1:
+            self._may_work_here = False  # they are warm from now on, and memory stays with them
+        if self._may_work_here:
+            return ((job.address, perform(self.cache, job)) for job in jobs)
+        return self._delegate(jobs, self._start_workers())
+
+    def _delegate(self, jobs: list[Job], workers: Workers) -> Iterator[tuple[str, Entry | Failure]]:
+        futures = {}
+        for job in jobs:
+            early = self._started_early.pop(job.address, None)
+            futures[early or workers.submit(self.cache, job)] = job.address
+        asked = set(futures.values())
+        self._spare = deque(job for job in self._spare if job.address not in asked)
+        finished: SimpleQueue[Future] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        while futures:
+            if self._is_idle(workers, len(futures)) and (spare := self._start_spare(workers)):
+                spare.add_done_callback(finished.put)
+            elif (future := finished.get()) in futures:
+                yield futures.pop(future), future.result()
+
+    def _is_idle(self, workers: Workers, running: int) -> bool:
+        free = workers.slots - running
+        return free > 0 and free > sum(not future.done() for future in self._started_early.values())
+
+    def _start_spare(self, workers: Workers) -> Future | None:
+        while self._spare:
+            job = self._spare.popleft()
+            if job.address not in self._started_early and not self.cache.find(job.kind, job.address):
+                return self._started_early.setdefault(job.address, workers.submit(self.cache, job))
+        return None
+
+    @property
+    def _worker_count(self) -> int:
+        return self.jobs or usable_cores()
+
+    def _start_workers(self) -> Workers:
+        if not self._workers:
+            self._workers = self._stack.enter_context(
+                cluster_workers(self.scheduler)
+                if self.scheduler
+                else local_workers(self._worker_count, self._preload)
             )
+        return self._workers
 
-    def run_one(self, stage: str, job: Job) -> Entry:
-        return self.run(stage, {0: job})[0]
+    def _record(self, stage: str, **amounts: float) -> None:
+        timing = self.timings.setdefault(stage, dict.fromkeys(amounts, 0))
+        for name, amount in amounts.items():
+            timing[name] = round(timing[name] + amount, 3)
 
-    def _compute(self, jobs: list[Job]) -> Iterator[tuple[Job, Entry | Failure]]:
-        if not self._executor and self.scheduler:
-            self._executor = self._stack.enter_context(workers.cluster_workers(self.scheduler))
-        if not self._executor and len(jobs) > 1 and (count := self.jobs or workers.usable_cores()) > 1:
-            self._executor = self._stack.enter_context(workers.local_workers(count))
-        if not self._executor:
-            yield from ((job, _perform(self.cache, job, _installation())) for job in jobs)
-            return
-        try:
-            futures = {self._executor.submit(_perform, self.cache, job, _installation()): job for job in jobs}
-            yield from ((futures[future], future.result()) for future in as_completed(futures))
-        except BrokenExecutor:
-            raise StudyError(
-                "A worker process died, most likely for want of memory. Finished work is kept: run again "
-                "with fewer --jobs."
-            ) from None
+    def _trim(self) -> None:
+        if any(timing["computed"] for timing in self.timings.values()):
+            upkeep.trim(self.cache, upkeep.limit_of(self.cache))

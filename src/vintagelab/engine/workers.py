@@ -1,16 +1,27 @@
-"""Where jobs run: in this process, in local worker processes, or on a Dask cluster."""
+"""Where jobs run: in local worker processes, or on a Dask cluster."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from typing import NamedTuple
 
+from vintagelab.engine.cache import Cache
+from vintagelab.engine.garbage import collect_garbage_seldom
+from vintagelab.engine.jobs import Job, installation, perform, perform_on_cluster
 from vintagelab.errors import StudyError
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+
+
+class Workers(NamedTuple):
+    submit: Callable[[Cache, Job], Future]
+    slots: int
+    """How many jobs they run at once."""
 
 
 def usable_cores() -> int:
@@ -20,39 +31,49 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[Executor]:
+def local_workers(count: int, preload: Sequence[str] = ()) -> Iterator[Workers]:
+    """They start at once, and import the modules in `preload` while the caller is busy with other things."""
     # loky starts fresh processes, as polars needs, and does not rerun the caller's script in them.
     from joblib.externals.loky import ProcessPoolExecutor
 
     env = dict.fromkeys(_ONE_THREAD, "1") | {"MPLBACKEND": "agg"}
-    executor = ProcessPoolExecutor(count, env=env, initializer=_follow_parent, initargs=(os.getpid(),))
+    executor = ProcessPoolExecutor(count, env=env, initializer=_start, initargs=(os.getpid(), preload))
     try:
-        yield executor
+        executor.submit(os.getpid)  # loky starts them on the first call
+        yield Workers(lambda cache, job: executor.submit(perform, cache, job), count)
+    except BrokenExecutor:
+        raise StudyError(
+            "A worker process died, most likely for want of memory. Finished work is kept: run again "
+            "with fewer --jobs."
+        ) from None
     finally:
         executor.shutdown(kill_workers=True)
 
 
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
+def _start(parent: int, preload: Sequence[str]) -> None:
     from joblib.externals.loky import process_executor
 
     # loky takes a worker that grows by 300 MB for a leak, and restarts it. Ours grow by loading a vintage.
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    collect_garbage_seldom()
+    for module in preload:
+        with suppress(Exception):  # the job that needs it will say what is wrong
+            import_module(module)
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 @contextmanager
-def cluster_workers(address: str) -> Iterator[Executor]:
+def cluster_workers(address: str) -> Iterator[Workers]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise StudyError("--scheduler needs Dask. Install vintagelab with its [dask] extra.") from None
     try:
@@ -68,4 +89,14 @@ def cluster_workers(address: str) -> Iterator[Executor]:
             raise StudyError(
                 f"--scheduler: {address} has no workers. Start `dask worker {address}`."
             ) from None
-        yield client.get_executor(pure=False)
+        executor = client.get_executor(pure=False)
+        try:
+            yield Workers(
+                lambda cache, job: executor.submit(perform_on_cluster, cache, job, installation()),
+                sum(client.nthreads().values()),
+            )
+        except KilledWorker:
+            raise StudyError(
+                "One job ended every Dask worker that tried it, most likely for want of memory. Finished "
+                "work is kept: give each worker more (--memory-limit), and run again."
+            ) from None

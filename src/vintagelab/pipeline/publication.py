@@ -1,74 +1,98 @@
 """Writes a run's folder: tables, loan-level files, figures, the report and the manifest."""
 
-import json
 import shutil
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from vintagelab.designs.plan import Split, Test, cells_of
-from vintagelab.engine.keys import key_of, versions
+from vintagelab.engine.cache import Entry
+from vintagelab.engine.keys import key_of
 from vintagelab.engine.runner import Job, Runner
+from vintagelab.errors import StudyError
 from vintagelab.pipeline.execution import Execution, cell_job
 from vintagelab.pipeline.fits import Fits
+from vintagelab.pipeline.manifest import FILE_KEYS, sections_naming_files
 from vintagelab.pipeline.planning import Plan
-from vintagelab.report import page
+from vintagelab.pipeline.setup import Setup
+from vintagelab.report import appendix, page
+from vintagelab.report.context import Context
+from vintagelab.report.document import Document
 from vintagelab.report.latex import to_latex
-from vintagelab.results import output
+from vintagelab.report.parts import FIGURE_FORMATS, Figure
+from vintagelab.results import stored
 from vintagelab.results.document import compose
-from vintagelab.study.event_name import event_name
-from vintagelab.study.own_data import TableData
+from vintagelab.results.output import Output
+from vintagelab.sources.files import find_files
 from vintagelab.study.schema import Study
-from vintagelab.tables import Tables
+from vintagelab.tables import Tables, load_tables
 
 _LOAN_LEVEL = "vintagelab.pipeline.loan_level"
-_DRAWN = ("figures/", "latex/", "report.html")
 
 
-def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
+def output_of(folder: Path, setup: Setup) -> Output:
+    """Where a run publishes, checked as far as it can be before the work."""
+    output = Output(folder, lambda name: name.startswith(stored.WRITTEN), tuple(_inputs(setup)))
+    output.check()
+    return output
+
+
+def _inputs(setup: Setup) -> Iterator[Path]:
+    for section in sections_naming_files(setup.study.model_dump(include={"data", "macro"})):
+        for written in filter(None, map(section.get, FILE_KEYS)):
+            with suppress(StudyError):  # reading will say what is missing
+                yield from (path.resolve() for path in find_files(written, setup.folder))
+
+
+def offer_early_work(plan: Plan, manifest: dict[str, Any], runner: Runner) -> None:
+    """What depends on no fit can be done by a worker that would otherwise wait for the last one."""
+    context = Context(manifest, load_tables(plan.guards.folder))
+    runner.when_idle([*_figure_jobs(appendix.figures(context)).values(), _loans_job(plan)])
+
+
+def publish(
+    output: Output, plan: Plan, execution: Execution, manifest: dict[str, Any], runner: Runner
+) -> None:
+    document = compose(manifest, execution.tables)
+    loan_level = {"loan_level/loans.parquet": _loans_job(plan), **_prediction_jobs(plan, execution.fits)}
+    drawn = runner.run("Drawing", _figure_jobs(document.figures) | loan_level)
+    with output.publishing() as scratch:
+        for name in loan_level:
+            if (source := drawn[name].folder / "rows.parquet").exists():
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, scratch / name)
+        (scratch / "loan_level" / ".gitignore").write_text("*\n")  # so that committing the folder is safe
+        _write_report(scratch, document, drawn)
+        stored.write_results(scratch, manifest, execution.tables)
+
+
+def redraw(folder: Path, manifest: dict[str, Any], tables: Tables, runner: Runner) -> None:
+    output = Output(folder, lambda name: name.startswith(stored.DRAWN))
+    output.check(["report.html"])
+    document = compose(manifest, tables)
+    drawn = runner.run("Drawing", _figure_jobs(document.figures))
+    with output.publishing(mixes_tables=False) as scratch:
+        _write_report(scratch, document, drawn)
+
+
+def _loans_job(plan: Plan) -> Job:
     study = plan.setup.study
-    resolved = study.model_dump(mode="json", exclude_none=True, exclude={"columns"}, fallback=repr)
-    resolved |= resolved.pop("sections")
-    resolved["models"] = {
-        name: spec.model_dump(mode="json", exclude_defaults=True, fallback=repr)
-        for name, spec in study.models.items()
-    }
-    for key in {"path", "loans"} & set(resolved["data"]):
-        # The manifest is meant to be published, and a full path names people and machines.
-        if Path(resolved["data"][key]).is_absolute():
-            resolved["data"][key] = Path(resolved["data"][key]).name
-    is_table = isinstance(study.data, TableData)
-    if not is_table:
-        resolved["outcome"]["horizon_months"] = study.outcome.horizon
-    resolved["data"]["features"] = list(plan.cohort.store.features)
-    return {
-        "tool": "vintagelab",
-        "format_version": output.FORMAT_VERSION,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "simulated": plan.cohort.is_simulated,
-        "snapshots": plan.cohort.is_snapshots,
-        "design": study.design,
-        "benchmark": study.benchmark,
-        "event": event_name(study),
-        "study": resolved,
-        "input_hashes": plan.cohort.hashes,
-        "hash_function": "XXH3-128",
-        "versions": versions(),
-        "timings": runner.timings,
-    }
-
-
-def _loan_level_jobs(plan: Plan, fits: Fits) -> dict[str, Job]:
-    """By each file's place in the results folder."""
-    study = plan.setup.study.model_copy(update={"title": "", "sections": {}, "columns": ()})
     paths = [part.path for part in plan.cohort.store.parts] + plan.cohort.orphans
     args = (paths, study.period, study.outcome.observed_in_life)
-    jobs = {"loan_level/loans.parquet": Job("tables", key_of(*args), f"{_LOAN_LEVEL}:write_loans", args)}
-    for _, needs, splits in (order for order in plan.orders if not order.analysis):
-        for split, test in cells_of(splits):
-            job = cell_job(plan, fits, study, split, test, needs, f"{_LOAN_LEVEL}:write_predictions")
-            jobs[_prediction_path(study, split, test)] = job
-    return jobs
+    return Job("tables", key_of(*args), f"{_LOAN_LEVEL}:write_loans", args)
+
+
+def _prediction_jobs(plan: Plan, fits: Fits) -> dict[str, Job]:
+    """By each file's place in the results folder."""
+    study = plan.setup.study.model_copy(update={"title": "", "sections": {}, "columns": ()})
+    step = f"{_LOAN_LEVEL}:write_predictions"
+    return {
+        _prediction_path(study, split, test): cell_job(plan, fits, study, split, test, order.needs, step)
+        for order in plan.orders
+        if not order.analysis
+        for split, test in cells_of(order.splits)
+    }
 
 
 def _prediction_path(study: Study, split: Split, test: Test) -> str:
@@ -77,7 +101,7 @@ def _prediction_path(study: Study, split: Split, test: Test) -> str:
     return f"loan_level/{folder}/{size}train-{split.label}_test-{test.period or test.rows.years[0]}.parquet"
 
 
-def _figure_jobs(document: page.Document) -> dict[str, Job]:
+def _figure_jobs(figures: Iterable[Figure]) -> dict[str, Job]:
     return {
         figure.name: Job(
             "figures",
@@ -87,41 +111,17 @@ def _figure_jobs(document: page.Document) -> dict[str, Job]:
             effort=len(figure.data),
             calls=(f"{figure.module}:draw",),
         )
-        for figure in document.figures
+        for figure in figures
     }
 
 
-def _write_report(scratch: Path, document: page.Document, drawn: dict[str, Any]) -> None:
+def _write_report(scratch: Path, document: Document, drawn: dict[str, Entry]) -> None:
     for folder in ("figures", "latex"):
         (scratch / folder).mkdir()
     for figure in document.figures:
-        for suffix in ("svg", "png"):
-            shutil.copyfile(
-                drawn[figure.name].folder / f"figure.{suffix}",
-                scratch / "figures" / f"{figure.name}.{suffix}",
-            )
+        for suffix in FIGURE_FORMATS:
+            source = drawn[figure.name].folder / f"figure.{suffix}"
+            shutil.copyfile(source, scratch / "figures" / f"{figure.name}.{suffix}")
     for table in document.tables:
         (scratch / "latex" / f"{table.name}.tex").write_text(to_latex(table), encoding="utf-8")
     (scratch / "report.html").write_text(page.render(document, scratch / "figures"), encoding="utf-8")
-
-
-def publish(out: Path, plan: Plan, execution: Execution, manifest: dict[str, Any], runner: Runner) -> None:
-    document = compose(manifest, execution.tables)
-    loan_level = _loan_level_jobs(plan, execution.fits)
-    drawn = runner.run("Drawing", _figure_jobs(document) | loan_level)
-    with output.publishing(out) as scratch:
-        for name in loan_level:
-            if (source := drawn[name].folder / "rows.parquet").exists():
-                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, scratch / name)
-        manifest["tables"] = output.write_tables(scratch / "tables", execution.tables)
-        _write_report(scratch, document, drawn)
-        manifest["files"] = [*output.files_in(scratch), "manifest.json"]
-        (scratch / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-
-
-def redraw(out: Path, manifest: dict[str, Any], tables: Tables, runner: Runner) -> None:
-    document = compose(manifest, tables)
-    drawn = runner.run("Drawing", _figure_jobs(document))
-    with output.publishing(out, replaces=_DRAWN) as scratch:
-        _write_report(scratch, document, drawn)

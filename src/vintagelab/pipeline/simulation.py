@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from vintagelab.engine.cache import RECORD
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
-from vintagelab.results import output
+from vintagelab.results.output import Output, claimed, files_in
+from vintagelab.results.stored import WRITTEN
 from vintagelab.sources.files import MARKER
 from vintagelab.sources.simulator.vintages import vintage_years
 from vintagelab.sources.simulator.writing import check_layout, write_vintage
@@ -32,18 +34,17 @@ def write_book(
         and any(not path.name.startswith(".") for path in folder.glob("*"))
     ):
         raise StudyError(f"{folder} already holds files. Simulate into a new or empty folder.")
-    output.check_writable(folder, [])
     with (
-        output.publishing(folder) as scratch,
-        TemporaryDirectory(dir=scratch) as work,
-        Runner(Path(work), jobs, None, quiet) as runner,
+        claimed(folder),
+        Output(folder, lambda name: not name.startswith(WRITTEN)).publishing() as scratch,
+        TemporaryDirectory(dir=scratch) as cache,
+        Runner(Path(cache), jobs, None, quiet) as runner,
     ):
-        entries = runner.run(
-            "Simulating",
-            {year: Job("simulated", str(year), write_vintage, (year, book, seed, layout)) for year in years},
-        )
-        for entry in entries.values():
-            for name in set(output.files_in(entry.folder)) - {"entry.json"}:
+        work = {
+            year: Job("simulated", str(year), write_vintage, (year, book, seed, layout)) for year in years
+        }
+        for entry in runner.run("Simulating", work).values():
+            for name in set(files_in(entry.folder)) - {RECORD}:
                 (scratch / name).parent.mkdir(exist_ok=True)
                 (entry.folder / name).replace(scratch / name)
     return folder

@@ -18,8 +18,11 @@ RAMPS = {
     "heat": ["#ffffff", "#fdd49e", "#e0603a"],
     "signed": ["#3f86c0", "#ffffff", "#e0603a"],
 }
+_LOG_STEPS = [(2.6, (1,)), (1.3, (1, 3)), (0.7, (1, 2, 5)), (-math.inf, (1, 1.5, 2, 3, 5, 7))]
+"""The ticks in each decade of an axis that spans more than so many decades."""
+_PERIODS_A_YEAR = {"Q": 4, "-": 12}
 _SPELLINGS: dict[str, Callable[[float], str]] = {
-    "plain": lambda value: f"{value:z,.10g}".replace("-", wording.MINUS),
+    "plain": wording.shortest,
     "percent": lambda value: f"{100 * value:z.4g}%".replace("-", wording.MINUS),
     "year": lambda value: f"{value:.0f}",
     "quarter": lambda value: f"{value // 1:.0f}Q{value % 1 * 4 + 1:.0f}",
@@ -37,15 +40,7 @@ def _whole_breaks(limits: tuple[float, float]) -> list[int]:
 
 def _log_breaks(limits: tuple[float, float]) -> list[float]:
     decades = math.log10(limits[1] / limits[0])
-    steps = (
-        (1,)
-        if decades > 2.6
-        else (1, 3)
-        if decades > 1.3
-        else (1, 2, 5)
-        if decades > 0.7
-        else (1, 1.5, 2, 3, 5, 7)
-    )
+    steps = next(steps for least, steps in _LOG_STEPS if decades > least)
     breaks = [
         step * 10.0**power
         for power in range(-12, 12)
@@ -102,19 +97,20 @@ def legend_of(data: pd.DataFrame, colours: dict[str, str]) -> tuple[list[Any], f
 
 
 def axis(name: str, scale: str) -> Any:
+    """Minor ticks are never shown, and would be slow to make."""
     if scale.startswith("log"):
         return getattr(p9, f"scale_{name}_log10")(
-            breaks=_log_breaks, labels=_labels(scale.removeprefix("log").strip() or "plain")
+            breaks=_log_breaks, minor_breaks=[], labels=_labels(scale.removeprefix("log").strip() or "plain")
         )
     breaks = {"breaks": _BREAKS[scale]} if scale in _BREAKS else {}
-    return getattr(p9, f"scale_{name}_continuous")(labels=_labels(scale), **breaks)
+    return getattr(p9, f"scale_{name}_continuous")(labels=_labels(scale), minor_breaks=[], **breaks)
 
 
 def period_axis(names: list[str], across: int) -> Any:
     """Periods in order, with only as many labels as fit. `across` counts the tiles in a row of panels."""
     names = sorted(names, key=lambda name: (len(name), name))
     step = math.ceil(across * (len(names[-1]) + 2) / 70)
-    year = 4 if "Q" in names[0] else 12 if "-" in names[0] else 1
+    year = next((count for mark, count in _PERIODS_A_YEAR.items() if mark in names[0]), 1)
     return p9.scale_x_discrete(
         limits=names, breaks=names[:: math.ceil(step / year) * year if step > 2 else step]
     )

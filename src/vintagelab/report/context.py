@@ -53,7 +53,8 @@ class Context:
 
     @property
     def rows_are(self) -> str:
-        return "observations" if "observe_every_months" in self.study["outcome"] else "loans"
+        recur = self.manifest.get("snapshots") or "observe_every_months" in self.study["outcome"]
+        return "observations" if recur else "loans"
 
     @property
     def only_backtests(self) -> bool:
@@ -72,7 +73,7 @@ class Context:
 
     @property
     def colours(self) -> dict[str, str]:
-        return {model: PALETTE[at % len(PALETTE)] for at, model in enumerate(self.tables["models"]["model"])}
+        return {model: PALETTE[at % len(PALETTE)] for at, model in enumerate(self.study["models"])}
 
     @property
     def gap(self) -> int | None:
@@ -119,10 +120,10 @@ class Context:
     def gap_panel(self) -> pl.Expr:
         return pl.format("Gap {}", "gap").fill_null("")
 
+    @property
+    def x_label(self) -> str:
+        return "" if self.is_walk_forward else "Split"
+
     def series(self, y_label: str, **options: Any) -> dict[str, Any]:
         """The options of a chart with a line for each model, over time or over splits."""
-        return {
-            "colours": self.colours,
-            "x_label": "" if self.is_walk_forward else "Split",
-            "y_label": y_label,
-        } | options
+        return {"colours": self.colours, "x_label": self.x_label, "y_label": y_label, **options}

@@ -14,6 +14,10 @@ from plotnine import ggplot
 from vintagelab.report.parts import Figure
 
 _LONGEST_LABEL = 30
+_HARMLESS = (
+    "Glyph .* missing from font",  # a box stands in for the character, and the tables have the text
+    "geom_path: Each group consist of only one observation",  # its point is drawn
+)
 _ONE_AT_A_TIME = threading.Lock()
 """matplotlib's settings are global, and a Dask worker may have several threads."""
 
@@ -58,13 +62,13 @@ def build(figure: Figure) -> ggplot:
 
 
 def save(folder: Path, figure: Figure) -> None:
-    # Fixed ids and no date, so that the same figure is the same file.
-    with (
-        _ONE_AT_A_TIME,
-        mpl.rc_context({"svg.hashsalt": "vintagelab"}),
-        warnings.catch_warnings(action="ignore"),
-    ):
+    # Fixed ids and no dates, so that the same figure is the same file.
+    with _ONE_AT_A_TIME, mpl.rc_context({"svg.hashsalt": "vintagelab"}), warnings.catch_warnings():
+        for message in _HARMLESS:
+            warnings.filterwarnings("ignore", message)
         drawn = build(figure).draw()
-        drawn.savefig(folder / "figure.png", dpi=150, pil_kwargs={"compress_level": 2})
-        drawn.set_layout_engine(None)  # laid out once is enough
+        drawn.get_layout_engine().execute(drawn)  # type: ignore[union-attr]
+        drawn.set_layout_engine(None)  # or each file would be drawn twice, once to lay it out
+        drawn.savefig(folder / "figure.png", dpi=150, pil_kwargs={"compress_level": 1})
         drawn.savefig(folder / "figure.svg", metadata={"Date": None, "Creator": None})
+        drawn.savefig(folder / "figure.pdf", metadata={"CreationDate": None, "Creator": None})

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 MISSING = "\N{EN DASH}"
+FIGURE_FORMATS = ("svg", "png", "pdf")
 Columns = dict[str, tuple[Any, ...]]
 """Maps each heading to a formatter and the columns that it takes."""
 

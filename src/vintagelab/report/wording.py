@@ -14,6 +14,11 @@ def fixed(value: float, places: int = 3) -> str:
     return f"{value:z,.{places}f}".replace("-", MINUS) if math.isfinite(value) else "\N{INFINITY}"
 
 
+def shortest(value: float) -> str:
+    """With no more digits than it has, for an axis."""
+    return f"{value:z,.10g}".replace("-", MINUS)
+
+
 def two(value: float) -> str:
     return fixed(value, 2)
 

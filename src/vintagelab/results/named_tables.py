@@ -9,7 +9,9 @@ import polars as pl
 
 from vintagelab.errors import suggest
 from vintagelab.report import page
+from vintagelab.report.document import Document
 from vintagelab.results.document import compose
+from vintagelab.tables import texts
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -50,7 +52,10 @@ class NamedTables(Mapping[str, pl.DataFrame]):
 
 
 class Results(NamedTables):
-    """A study's tables, its findings in words, and its figures."""
+    """A study's tables, its findings in words, and its figures.
+
+    `manifest` holds the resolved study and the run's record, and `folder` is where it was written, or None.
+    """
 
     def __init__(
         self, manifest: dict[str, Any], tables: dict[str, pl.DataFrame], folder: Path | None
@@ -60,13 +65,27 @@ class Results(NamedTables):
         self.folder = folder
 
     @cached_property
-    def _document(self) -> page.Document:
+    def _document(self) -> Document:
         return compose(self.manifest, self.tables)
 
     @property
     def findings(self) -> list[str]:
-        """The sentences that open the report."""
+        """Each question's finding in whole sentences, in the order of the report's sections."""
         return self._document.findings
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the top of the report warns of."""
+        return self._document.warnings
+
+    @property
+    def board(self) -> pl.DataFrame:
+        """The report's first page, worst first: `status`, `question`, `answer`, `figure` and `text`.
+
+        `status` is `problem`, `open` (the data cannot tell), `clear`, or `fact` (nothing is claimed).
+        """
+        schema = texts("status question answer figure text")
+        return pl.DataFrame([row.finding._asdict() for row in self._document.board], schema=schema)
 
     @cached_property
     def figures(self) -> dict[str, "ggplot"]:

@@ -1,51 +1,23 @@
-"""The results folder: written in a scratch folder first, then moved into place a file at a time.
+"""A folder that we write to: files are made in a scratch folder, then moved into place one at a time.
 
-A journal names every file that vintagelab wrote there. No other file is ever replaced or deleted.
+Only a file that we wrote, that has not changed since, and that is no input, is ever replaced or deleted.
 """
 
-import json
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import polars as pl
-
+from vintagelab.engine.keys import hash_file
+from vintagelab.engine.locks import LockError, locked
 from vintagelab.errors import StudyError
-from vintagelab.tables import Tables
+from vintagelab.results.journal import Journal
 
-FORMAT_VERSION = 1
-_JOURNAL = ".vintagelab.json"
+_LOCK = ".vintagelab.lock"
 _SCRATCH = ".vintagelab-unfinished-"
 _LAST = ("manifest.json", "report.html")
-_FORMULA = r"^('*[=+\-@\t\r])"
-
-
-def _read_journal(out: Path) -> dict[str, Any]:
-    try:
-        return json.loads((out / _JOURNAL).read_bytes())
-    except FileNotFoundError:
-        # Hidden files are easily lost in copying, and the manifest lists the same files.
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            manifest = json.loads((out / "manifest.json").read_bytes())
-            return {"files": manifest["files"], "complete": manifest["tool"] == "vintagelab"}
-    except ValueError:
-        pass
-    return {"files": [], "complete": False}
-
-
-def check_writable(out: Path, names: tuple[str, ...] | list[str] = _LAST) -> None:
-    if any(path.is_file() for path in (out, *out.parents)):
-        raise StudyError(f"--out: {out} is not a folder. Name a folder.")
-    ours = set(_read_journal(out)["files"])
-    for name in names:
-        if name not in ours and (out / name).exists():
-            raise StudyError(
-                f"--out: vintagelab did not write {out / name}, so it will not replace it. Move it, or "
-                "choose another folder."
-            )
 
 
 def files_in(folder: Path) -> list[str]:
@@ -53,74 +25,90 @@ def files_in(folder: Path) -> list[str]:
 
 
 @contextmanager
-def publishing(out: Path, replaces: tuple[str, ...] = ("",)) -> Iterator[Path]:
-    """Yields a scratch folder.
-
-    Its files then take the place of our earlier ones that start with `replaces`.
-    """
-    out.mkdir(parents=True, exist_ok=True)
-    for abandoned in out.glob(f"{_SCRATCH}*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    with TemporaryDirectory(dir=out, prefix=_SCRATCH) as name:
-        scratch = Path(name)
-        yield scratch
-        new, old = files_in(scratch), _read_journal(out)["files"]
-        check_writable(out, new)
-
-        def record(files: set[str], complete: bool) -> None:
-            (scratch / _JOURNAL).write_text(json.dumps({"files": sorted(files), "complete": complete}))
-            (scratch / _JOURNAL).replace(out / _JOURNAL)
-
-        record({*old, *new}, complete=replaces != ("",))
-        for file in sorted(new, key=lambda file: file in _LAST):
-            (out / file).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / file).replace(out / file)
-        stale = {file for file in old if file.startswith(replaces)} - set(new)
-        for file in stale:
-            if out.resolve() in (out / file).resolve().parents:
-                (out / file).unlink(missing_ok=True)
-        record({*old, *new} - stale, complete=True)
-
-
-def write_tables(folder: Path, tables: Tables) -> dict[str, dict[str, str]]:
-    """Write CSV files, and return their column types.
-
-    Text that a spreadsheet would run gets an apostrophe.
-    """
-    folder.mkdir()
-    for name, table in tables.items():
-        table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1")).write_csv(folder / f"{name}.csv")
-    return {
-        name: {column: str(dtype) for column, dtype in table.schema.items()} for name, table in tables.items()
-    }
-
-
-def read_results(out: Path) -> tuple[dict[str, Any], Tables]:
-    """A finished run's manifest and tables."""
-    try:
-        manifest = json.loads((out / "manifest.json").read_bytes())
-        version = manifest["format_version"]
-    except (OSError, ValueError, KeyError):
-        raise StudyError(
-            f"{out}: there is no vintagelab manifest.json here. Name the folder that a run wrote."
-        ) from None
-    if version > FORMAT_VERSION:
-        raise StudyError(f"{out}: a newer vintagelab wrote this folder. Upgrade to open it.")
-    if not _read_journal(out)["complete"]:
-        raise StudyError(
-            f"{out}: a run was stopped while writing here, so the tables may be mixed. Run the study again."
-        )
-    tables = {}
-    for name, types in manifest["tables"].items():
-        path = out / "tables" / f"{name}.csv"
+def claimed(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other runs out of it. A new one goes again if nothing is written."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
+        raise StudyError(f"--out: {folder} is not a folder. Name a folder.")
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
         try:
-            kinds = {column: getattr(pl, dtype) for column, dtype in types.items() if dtype != "Null"}
-            table = pl.read_csv(path, schema_overrides=kinds, glob=False)
-            tables[name] = table.select(
-                column if column in kinds else pl.lit(None).alias(column) for column in types
-            ).with_columns(pl.col(pl.String).str.replace(f"^'{_FORMULA[1:]}", "$1"))
-        except (FileNotFoundError, pl.exceptions.PolarsError):
+            stack.enter_context(locked(folder.resolve() / _LOCK, wait=False))
+        except LockError:
             raise StudyError(
-                f"{path}: missing, or changed since the run. Run the study again to restore it."
+                f"--out: another run is writing to {folder}. Wait for it to end, or choose another folder."
             ) from None
-    return manifest, tables
+        try:
+            yield
+        except BaseException:
+            stack.close()
+            _remove_if_unused(new)
+            raise
+
+
+def _remove_if_unused(folders: list[Path]) -> None:
+    with suppress(OSError):
+        if folders and files_in(folders[0]) == [_LOCK]:
+            (folders[0] / _LOCK).unlink()
+            for folder in folders:
+                folder.rmdir()
+
+
+@dataclass(frozen=True)
+class Output:
+    """The caller has `claimed` the folder."""
+
+    folder: Path
+    supersedes: Callable[[str], bool]
+    """Whether an earlier file of this name belongs to what is now written afresh, and so should go."""
+    inputs: tuple[Path, ...] = ()
+
+    def check(self, names: Iterable[str] = _LAST) -> None:
+        """Refuse to go on if writing these files would lose something of the user's."""
+        journal = Journal.read(self.folder)
+        for name in names:
+            path = self.folder / name
+            if path.exists() and (reason := self._reason_to_keep(name, journal)):
+                raise StudyError(
+                    f"--out: {reason.format(path)}, so it will not be replaced. Move it, or choose another "
+                    "folder."
+                )
+
+    @contextmanager
+    def publishing(self, mixes_tables: bool = True) -> Iterator[Path]:
+        """Yields a scratch folder, whose files then take the place of the earlier ones.
+
+        With `mixes_tables`, a run that is stopped midway leaves a folder that is known to be incomplete.
+        """
+        for abandoned in self.folder.glob(f"{_SCRATCH}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with TemporaryDirectory(dir=self.folder, prefix=_SCRATCH) as name:
+            yield Path(name)
+            self._move_in(Path(name), mixes_tables)
+
+    def _move_in(self, scratch: Path, mixes_tables: bool) -> None:
+        new = {name: [hash_file(scratch / name)] for name in files_in(scratch)}
+        self.check(new)
+        journal = Journal.read(self.folder)
+        old = journal.settled()
+        stale = [name for name in old if name not in new and self.supersedes(name)]
+        removable = [name for name in stale if not self._reason_to_keep(name, journal)]
+        either = {name: old.get(name, []) + new.get(name, []) for name in old | new}
+        Journal(self.folder, either, is_complete=not mixes_tables).write(scratch)
+        for name in sorted(new, key=lambda name: name in _LAST):
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(self.folder / name)
+        for name in removable:
+            if self.folder.resolve() in (self.folder / name).resolve().parents:
+                (self.folder / name).unlink(missing_ok=True)
+        kept = {name: hashes for name, hashes in old.items() if name not in stale}
+        Journal(self.folder, kept | new, is_complete=True).write(scratch)
+
+    def _reason_to_keep(self, name: str, journal: Journal) -> str | None:
+        if name not in journal.hashes:
+            return "vintagelab did not write {}"
+        if (self.folder / name).resolve() in self.inputs:
+            return "{} is an input of this study"
+        if not journal.is_untouched(name):
+            return "{} has changed since vintagelab wrote it"
+        return None

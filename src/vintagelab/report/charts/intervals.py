@@ -16,7 +16,7 @@ def draw(
 ) -> p9.ggplot:
     """A point and whisker for each category in `y`."""
     facets, rows = facets_of(data, columns)
-    plot = p9.ggplot(data, p9.aes("x", "y", color="series"))
+    plot = p9.ggplot(data, p9.aes("x", "y", color="series", group=1))
     if rule is not None:
         plot += p9.geom_vline(xintercept=rule, color=RULE, linetype="dashed", size=0.4)
     if data["low"].notna().any():

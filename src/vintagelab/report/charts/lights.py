@@ -8,12 +8,10 @@ from vintagelab.report.chart_style import facets_of, period_axis, theme
 
 def draw(data: pd.DataFrame, colours: dict[str, str]) -> p9.ggplot:
     """A mark for each test. Its shape repeats its colour, for readers who cannot tell red from green."""
-    (facets, rows), xs, ys = (
-        facets_of(data, 1),
-        list(data["x"].cat.categories),
-        list(data["y"].cat.categories),
-    )
-    plot = p9.ggplot(data, p9.aes("x", "y", color="series", shape="series")) + p9.geom_point(
+    facets, rows = facets_of(data, 1)
+    xs = list(data["x"].cat.categories)
+    ys = list(data["y"].cat.categories)
+    plot = p9.ggplot(data, p9.aes("x", "y", color="series", shape="series", group=1)) + p9.geom_point(
         size=min(3.5, 130 / len(xs)), stroke=0
     )
     plot += [

@@ -24,8 +24,8 @@ def draw(data: pd.DataFrame) -> p9.ggplot:
     ]
     plot += [
         p9.scale_fill_gradientn(RAMPS["heat"]),
-        p9.scale_x_continuous(expand=(0, 0.03)),
-        p9.scale_y_continuous(expand=(0, 0.1)),
+        p9.scale_x_continuous(breaks=[], expand=(0, 0.03)),
+        p9.scale_y_continuous(breaks=[], expand=(0, 0.1)),
     ]
     blank = dict.fromkeys(["axis_text", "axis_title", "panel_grid_major"], p9.element_blank())
     return plot + theme(0.3 + 0.56 * (data["y"].max() - data["y"].min() + 1), legend_position="none", **blank)
