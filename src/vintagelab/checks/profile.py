@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from vintagelab import months
 from vintagelab.cohorts.rows import YEAR
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import Split
+from vintagelab.designs.store import Store
 from vintagelab.tables import table
 
 
@@ -26,8 +28,19 @@ def compute_periods(census: Census, period: str) -> pl.DataFrame:
     )
 
 
-def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
-    """Every row read, under exactly one heading."""
+def with_weighted_rates(periods: pl.DataFrame, store: Store, period: str) -> pl.DataFrame:
+    """`loans` and `events` still count rows. The rate is the book's: `book_events` over `book_loans`."""
+    weight = pl.col("weight")
+    sums = {"book_loans": weight.sum(), "book_events": (weight * pl.col("outcome")).sum()}
+    rows = pl.scan_parquet([part.path for part in store.parts], glob=False).drop_nulls(["month", "outcome"])
+    by_month = rows.group_by("month").agg(**sums).collect().sort("month")
+    book = by_month.group_by(period=months.period_name(pl.col("month"), period)).agg(pl.sum(*sums))
+    periods = periods.join(book, on="period", how="left", maintain_order="left")
+    return periods.with_columns(pl.col(*sums).fill_null(0), rate=pl.col("book_events") / pl.col("book_loans"))
+
+
+def fate_of_rows(census: Census, splits: list[Split]) -> pl.Expr:
+    """The one heading under which each row is accounted for."""
     tested = {year for split in splits for test in split.tests for year in test.rows.years}
     tested = tested if splits else set(census.labelled)  # an analysis that needs no design reads every year
     latest: dict[int, int] = {}
@@ -35,7 +48,7 @@ def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
         for trained in split.training.years:
             latest[trained] = max(latest.get(trained, 0), split.training.as_of or 10**6)
     in_time = (pl.col("known") <= YEAR.replace_strict(latest, default=0)).fill_null(True)
-    fate = (
+    return (
         pl.when(pl.col("excluded").is_not_null())
         .then("no label: " + pl.col("excluded"))
         .when(YEAR.is_in(tested) | (YEAR.is_in(set(latest)) & in_time))
@@ -44,8 +57,13 @@ def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
         .then(pl.lit("labelled, but not yet known when its vintage was fitted"))
         .otherwise(pl.lit("labelled, but in a year that the design does not use"))
     )
+
+
+def compute_accounting(census: Census, splits: list[Split]) -> pl.DataFrame:
     rows = pl.col("rows").cast(pl.Int64)
-    counted = census.counts.group_by(fate=fate).agg(loans=rows.sum(), events=(rows * pl.col("outcome")).sum())
+    counted = census.counts.group_by(fate=fate_of_rows(census, splits)).agg(
+        loans=rows.sum(), events=(rows * pl.col("outcome")).sum()
+    )
     return counted.sort(pl.col("fate") != "used", "fate")
 
 
@@ -80,24 +98,37 @@ def _window(census: Census, split: Split) -> dict[str, Any]:
     }
 
 
-def describe_features(x: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def describe_features(x: pl.DataFrame, weights: np.ndarray) -> dict[str, pl.DataFrame]:
     """Missing shares, and Spearman's correlation between numbers, with gaps set to the median."""
     features = table(
-        {"feature": column.name, "kind": "number" if column.dtype.is_numeric() else "category"}
-        | {"missing_share": column.null_count() / len(x), "distinct_values": column.drop_nulls().n_unique()}
+        {
+            "feature": column.name,
+            "kind": "number" if column.dtype.is_numeric() else "category",
+            "missing_share": np.average(column.is_null().to_numpy(), weights=weights),
+            "distinct_values": column.drop_nulls().n_unique(),
+        }
         for column in x
     )
-    varying = [
-        column.fill_null(column.median())
-        for column in x
-        if column.dtype.is_numeric() and column.drop_nulls().n_unique() > 1
-    ]
+    varying = [column for column in x if column.dtype.is_numeric() and column.drop_nulls().n_unique() > 1]
     if len(varying) < 2:
         return {"features": features}
-    matrix = pl.DataFrame([column.rank() for column in varying]).corr().to_numpy()
+    covariance = np.cov([_ranks(column, weights) for column in varying], aweights=weights)
+    spread = np.sqrt(np.diag(covariance))
+    matrix = covariance / np.outer(spread, spread)
     correlations = table(
         {"feature_a": a.name, "feature_b": b.name, "correlation": matrix[i, j]}
         for i, a in enumerate(varying)
         for j, b in enumerate(varying)
     )
     return {"features": features, "correlations": correlations}
+
+
+def _ranks(column: pl.Series, weights: np.ndarray) -> np.ndarray:
+    """Mid-ranks, as if each row were repeated by its weight."""
+    is_known = column.is_not_null().to_numpy()
+    known = column.drop_nulls().cast(pl.Float64).to_numpy()
+    middle = (0.5 - 1e-12, 0.5 + 1e-12)
+    median = np.quantile(known, middle, weights=weights[is_known], method="inverted_cdf").mean()
+    place = column.cast(pl.Float64).fill_null(median).rank("dense").to_numpy()
+    held = np.bincount(place, weights)
+    return (held.cumsum() - held / 2)[place]

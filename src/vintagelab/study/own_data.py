@@ -1,6 +1,8 @@
 """The `[data]` section of a lender's table, and the keys that a panel shares with it."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from vintagelab.study.base import Month, Names, Section
 
@@ -72,6 +74,8 @@ class TableData(OwnData):
     rows: Literal["loans", "snapshots"] | None = None
     """A snapshot's window starts the month after it. By default, snapshots if ids recur at several dates, or
     every date is a month's end."""
+    simulate: Annotated[int, Field(ge=100, le=2_000_000)] | None = None
+    """With no `path`: simulate twenty quarterly snapshots of this many obligors, to try a study on."""
     observed_from: Month | None = None
     """The first month that the data covers. Older loans in it are survivors, and have no label."""
     columns: TableColumns = TableColumns()

@@ -15,6 +15,12 @@ from vintagelab.study.own_data import TableData
 from vintagelab.study.schema import Study
 
 
+def simulate_table(obligors: int, seed: int, runner: Runner) -> list[Path]:
+    step = "vintagelab.sources.simulator.snapshots:write_snapshots"
+    entry = runner.run_one("Simulating", Job("simulated", key_of(obligors, seed), step, (obligors, seed)))
+    return list(entry.folder.glob("*.parquet"))
+
+
 def read_table(paths: list[Path], study: Study, request: Request, runner: Runner) -> Cohort:
     args = (paths, study.data, study.outcome, request)
     entry = runner.run_one("Reading", Job("labels", key_of(*map(stamp, paths), *args), _label_table, args))

@@ -1,0 +1,44 @@
+"""A few named curves against a band of usual ones."""
+
+import pandas as pd
+import plotnine as p9
+
+from vintagelab.report.chart_style import RULE, axis, theme
+
+_BAND = "#d5dae0"
+
+
+def draw(
+    data: pd.DataFrame, colours: dict[str, str], dashed: list[str], x_label: str, y_label: str
+) -> p9.ggplot:
+    """A line for each `curve`, in its series' colour, with any `label` at its end.
+
+    Rows with `low` and `high` also make the band.
+    """
+    plot = p9.ggplot(data, p9.aes("x", "y", color="series"))
+    if len(band := data.dropna(subset="low")):
+        edges = p9.aes("x", ymin="low", ymax="high")
+        plot += p9.geom_ribbon(edges, band, inherit_aes=False, fill=_BAND, alpha=0.8)
+    plot += p9.geom_hline(yintercept=0, color=RULE, size=0.3)
+    plot += p9.geom_line(p9.aes(group="curve", linetype="series"), size=0.75)
+    if len(named := data[data["label"] != ""]):
+        plot += p9.geom_point(data=named, size=1.5, show_legend=False)
+        plot += p9.geom_text(
+            p9.aes(label="label"),
+            named,
+            size=7.5,
+            ha="right",
+            va="bottom",
+            nudge_y=0.015 * data[["y", "high"]].max(axis=None),
+            show_legend=False,
+        )
+    step = next(step for step in (1, 3, 6, 12, 24, 60, 120) if data["x"].max() <= 12 * step)
+    return (
+        plot
+        + p9.scale_color_manual(colours)
+        + p9.scale_linetype_manual({name: "dashed" if name in dashed else "solid" for name in colours})
+        + p9.scale_x_continuous(breaks=list(range(0, int(data["x"].max()) + 1, step)))
+        + axis("y", "percent")
+        + p9.labs(x=x_label, y=y_label, color="Cohort", linetype="Cohort")
+        + theme(3.9)
+    )
