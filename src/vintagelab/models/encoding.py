@@ -1,7 +1,9 @@
 """Turns features into a matrix: numbers filled and standardised, categories one-hot."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,7 +14,8 @@ from vintagelab.models.weights import Weights, mean_and_spread, median, of_rows,
 MAX_LEVELS_ENCODED = 200
 MIN_LEVEL_ROWS = 5
 MIN_MISSING_SHARE = 0.005
-MISSING, RARE = "(missing)", "(rare levels)"
+MISSING = "(missing)"
+RARE = "(rare levels)"
 
 
 class Term(NamedTuple):
@@ -28,6 +31,24 @@ class Term(NamedTuple):
         return self.feature if self.level is None else f"{self.feature} = {self.level}"
 
 
+class Lookup:
+    """A value for each level of a category, and one for any other."""
+
+    def __init__(self, values: Mapping[str, Any], otherwise: Any) -> None:
+        self.levels = pl.Enum(list(values))
+        self.values = np.array([*values.values(), otherwise])
+        self.when_missing = values.get(MISSING, otherwise)
+
+    def __call__(self, column: pl.Series) -> np.ndarray:
+        codes = column.cast(self.levels, strict=False).to_physical().to_numpy()
+        if codes.dtype.kind == "f":  # what is no level has become NaN
+            codes = np.fmin(codes, len(self.values) - 1).astype(np.intp)
+        found = self.values.take(codes)
+        if column.null_count():
+            found[column.is_null().to_numpy()] = self.when_missing
+        return found
+
+
 @dataclass(frozen=True)
 class Encoder:
     terms: list[Term]
@@ -38,29 +59,28 @@ class Encoder:
 
     @classmethod
     def learn(cls, x: pl.DataFrame, drop_reference: bool, weights: Weights = None) -> "Encoder":
-        terms, medians, columns = [], {}, {}
+        terms = []
+        medians = {}
         for column in x:
-            if column.dtype.is_numeric() and len(known := column.drop_nulls().to_numpy()):
-                middle = median(known, of_rows(weights, column.is_not_null().to_numpy()))
-                filled = column.fill_null(middle).to_numpy()
+            if column.dtype.is_numeric() and column.null_count() < len(x):
+                values = column.to_numpy()
+                is_known = ~np.isnan(values)
+                middle = median(values[is_known], of_rows(weights, is_known))
+                filled = np.where(is_known, values, middle)
                 if filled.min() < filled.max():
                     medians[column.name] = middle
                     terms.append(Term(column.name, None, *mean_and_spread(filled, weights)))
-        counts = or_ones(weights, len(x))
-        fewest_gaps = max(MIN_LEVEL_ROWS, MIN_MISSING_SHARE * counts.sum())
+        columns = {}
         for column in x:
-            if column.dtype.is_numeric():
-                is_partly_missing = 0 < column.null_count() < len(x)
-                is_telling = is_partly_missing and counts @ column.is_null().to_numpy() >= fewest_gaps
-                pools = {MISSING: [MISSING]} if is_telling else {}
-            else:
-                pools = _pool_levels(column, drop_reference, weights)
-            if pools:
-                columns[column.name] = {
-                    level: len(terms) + at for at, pool in enumerate(pools.values()) for level in pool
-                }
+            if pools := _pool_levels(column, drop_reference, weights):
+                places = enumerate(pools.values(), len(terms))
+                columns[column.name] = {level: place for place, pool in places for level in pool}
                 terms += [Term(column.name, name) for name in pools]
         return cls(terms, medians, columns)
+
+    @cached_property
+    def _lookups(self) -> dict[str, Lookup]:
+        return {name: Lookup(places, -1) for name, places in self.columns.items()}
 
     def _parts(self, x: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Values and matrix columns, a row for each feature. The column is -1 where nothing is stored."""
@@ -68,16 +88,18 @@ class Encoder:
         values = np.ones((count + len(self.columns), len(x)), np.float32)
         places = np.empty(values.shape, np.int32)
         for at, term in enumerate(self.terms[:count]):
-            values[at] = (
-                x[term.feature].fill_null(self.medians[term.feature]).to_numpy() - term.centre
-            ) / term.scale
+            column = x.get_column(term.feature)
+            numbers = column.to_numpy()
+            if column.null_count():
+                numbers = np.where(np.isnan(numbers), self.medians[term.feature], numbers)
+            values[at] = (numbers - term.centre) / term.scale
             places[at] = at
-        for at, (name, columns) in enumerate(self.columns.items(), count):
-            if x[name].dtype.is_numeric():
-                places[at] = np.where(x[name].is_null(), columns[MISSING], -1)
+        for at, (name, lookup) in enumerate(self._lookups.items(), count):
+            column = x.get_column(name)
+            if column.dtype.is_numeric():
+                places[at] = np.where(np.isnan(column.to_numpy()), lookup.when_missing, -1)
             else:
-                codes = x[name].fill_null(MISSING).cast(pl.Enum(list(columns)), strict=False).to_physical()
-                places[at] = np.array([*columns.values(), -1])[codes.cast(pl.Int32).fill_null(-1).to_numpy()]
+                places[at] = lookup(column)
         return values, places
 
     def dense(self, x: pl.DataFrame) -> np.ndarray:
@@ -92,10 +114,12 @@ class Encoder:
 
     def sparse(self, x: pl.DataFrame) -> csr_matrix:
         """Numbers are stored even when zero, since XGBoost reads an absent entry as missing."""
-        values, places = (part.T.copy() for part in self._parts(x))
-        stored = places >= 0
-        starts = np.concatenate([[0], stored.sum(axis=1).cumsum()])
-        return csr_matrix((values[stored], places[stored], starts), shape=(len(x), len(self.terms)))
+        values, places = self._parts(x)
+        starts = np.append(0, (places >= 0).sum(axis=0).cumsum())
+        places = places.T.ravel()
+        stored = np.flatnonzero(places >= 0)
+        entries = (values.T.ravel().take(stored), places.take(stored), starts)
+        return csr_matrix(entries, shape=(len(x), len(self.terms)))
 
     def to_sparse(self, matrix: np.ndarray) -> csr_matrix:
         """A dense matrix in the form that `sparse` gives."""
@@ -105,15 +129,22 @@ class Encoder:
 
 def common_levels(column: pl.Series, weights: Weights = None) -> list[tuple[str, float]]:
     """Levels and counts, commonest first. Ties do not depend on row order or letter case."""
-    levels = column.fill_null(MISSING).rename("level")
+    levels = (column.fill_null(MISSING) if column.null_count() else column).rename("level")
     if weights is None:
         counts = levels.value_counts()
     else:
-        counts = levels.to_frame().with_columns(count=weights).group_by("level").sum()
-    return counts.sort("count", pl.col("level").str.to_lowercase(), descending=[True, False]).rows()
+        counts = pl.DataFrame([levels, pl.Series("count", weights)]).group_by("level").sum()
+    return sorted(counts.rows(), key=lambda row: (-row[1], row[0].lower(), row[0]))
 
 
 def _pool_levels(column: pl.Series, drop_reference: bool, weights: Weights) -> dict[str, list[str]]:
+    """The levels behind each of a feature's indicators. A number has one at most, for being missing."""
+    if column.dtype.is_numeric():
+        if not 0 < column.null_count() < len(column):
+            return {}
+        sizes = or_ones(weights, len(column))
+        gaps = sizes[np.isnan(column.to_numpy())].sum()
+        return {MISSING: [MISSING]} if gaps >= max(MIN_LEVEL_ROWS, MIN_MISSING_SHARE * sizes.sum()) else {}
     counts = common_levels(column, weights)
     pools = {level: [level] for level, count in counts[:MAX_LEVELS_ENCODED] if count >= MIN_LEVEL_ROWS}
     rare = counts[len(pools) :]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from vintagelab.models.encoding import MIN_LEVEL_ROWS, MISSING, common_levels
+from vintagelab.models.encoding import MIN_LEVEL_ROWS, Lookup, common_levels
 from vintagelab.models.weights import Weights, of_rows, or_ones
 from vintagelab.study.model import ModelSpec
 
@@ -62,78 +62,95 @@ def quantile_edges(column: pl.Series, bins: int, weights: Weights = None) -> np.
 
 
 def _learn_imputation(x: pl.DataFrame, by: str, weights: Weights) -> Transform:
-    fills = {}
-    for column in x:
-        known = pl.DataFrame(
-            {"group": x[by], "value": column, "weight": or_ones(weights, len(x))}
-        ).drop_nulls()
-        counts = known.group_by("group", "value").sum().sort("value")
-        typical = _MEDIAN if column.dtype.is_numeric() else _MODE
-        fills[column.name] = counts.group_by("group").agg(typical)
-    return partial(_impute, by, fills)
+    others = [column for column in x if column.name != by]
+    if weights is None:
+        fills = x.group_by(by).agg(_typical(x, column) for column in others)
+    else:
+        fills = x[by].unique().to_frame()
+        for column in others:
+            fills = fills.join(_weighted_typical(x[by], column, weights), on=by, how="left")
+    return partial(_impute, by, fills.drop_nulls(by))
 
 
-def _impute(by: str, fills: dict[str, pl.DataFrame], x: pl.DataFrame) -> pl.DataFrame:
-    return x.with_columns(
-        x[name].fill_null(
-            x[by].replace_strict(fill["group"], fill["value"], default=None, return_dtype=x[name].dtype)
-        )
-        for name, fill in fills.items()
-        if x[name].null_count()
-    )
+def _typical(x: pl.DataFrame, column: pl.Series) -> pl.Expr:
+    values = pl.nth(x.get_column_index(column.name)).drop_nulls()
+    return values.median() if column.dtype.is_numeric() else values.mode().min()
+
+
+def _weighted_typical(groups: pl.Series, column: pl.Series, weights: np.ndarray) -> pl.DataFrame:
+    known = pl.DataFrame({"group": groups, "value": column, "weight": weights}).drop_nulls()
+    counts = known.group_by("group", "value").sum().sort("value")
+    typical = counts.group_by("group").agg(_MEDIAN if column.dtype.is_numeric() else _MODE)
+    return pl.DataFrame({groups.name: typical["group"], column.name: typical["value"]})
+
+
+def _impute(by: str, fills: pl.DataFrame, x: pl.DataFrame) -> pl.DataFrame:
+    gappy = [column for column in x if column.null_count() and column.name != by]
+    if not gappy:
+        return x
+    typical = x[by].to_frame().join(fills, on=by, how="left", maintain_order="left")
+    return x.with_columns(pl.lit(column).fill_null(pl.lit(typical[column.name])) for column in gappy)
 
 
 def _take_logs(names: tuple[str, ...], x: pl.DataFrame) -> pl.DataFrame:
-    return x.with_columns(x[name].sign() * x[name].abs().log1p() for name in names)
+    columns = (pl.lit(x[name]) for name in names)
+    return x.with_columns(column.sign() * column.abs().log1p() for column in columns)
 
 
 def _uncorrelated(x: pl.DataFrame, limit: float, weights: Weights) -> list[str]:
-    kept: list[pl.Series] = []
-    for column in x:
-        earlier = [other for other in kept if other.dtype.is_numeric() and column.dtype.is_numeric()]
-        if not any(abs(_correlation(column, other, weights)) > limit for other in earlier):
-            kept.append(column)
-    return [column.name for column in kept]
+    numbers = [column for column in x if column.dtype.is_numeric() and column.null_count() < len(x)]
+    if not numbers:
+        return x.columns
+    is_close = (
+        np.abs(_correlations(np.array([column.to_numpy() for column in numbers], float), weights)) > limit
+    )
+    is_kept = np.zeros(len(numbers), bool)
+    for at in range(len(numbers)):
+        is_kept[at] = not is_close[at, is_kept].any()
+    dropped = {column.name for column, kept in zip(numbers, is_kept, strict=True) if not kept}
+    return [name for name in x.columns if name not in dropped]
 
 
-def _correlation(one: pl.Series, other: pl.Series, weights: Weights) -> float:
-    """Over the rows that have both. It is 0 where either is constant."""
-    known = (one.is_not_null() & other.is_not_null()).to_numpy()
-    pair = np.array([one.to_numpy()[known], other.to_numpy()[known]])
-    if not known.any() or not np.ptp(pair, axis=1).all():
-        return 0.0
-    moments = np.cov(pair, ddof=0, aweights=of_rows(weights, known))
-    return moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1])
+def _correlations(features: np.ndarray, weights: Weights) -> np.ndarray:
+    """Each pair's, over the loans that have both. It is 0 where either is constant there."""
+    is_known = ~np.isnan(features)
+    first_known = features[np.arange(len(features)), is_known.argmax(axis=1), None]
+    values = np.where(is_known, features - first_known, 0)
+    counted = is_known * or_ones(weights, features.shape[1])
+    sizes = np.maximum(is_known @ counted.T, 1e-300)
+    means = values @ counted.T / sizes
+    squares = values**2 @ counted.T / sizes
+    variances = np.where(squares - means**2 > 1e-12 * squares, squares - means**2, np.inf)
+    covariances = values @ (values * counted).T / sizes - means * means.T
+    return covariances / np.sqrt(variances * variances.T)
 
 
 def _cut(edges: dict[str, np.ndarray], x: pl.DataFrame) -> pl.DataFrame:
     def binned(column: pl.Series) -> pl.Series:
         limits = edges[column.name]
-        names = [f"up to {limit:.10g}" for limit in limits] + [
-            f"over {limits[-1]:.10g}" if len(limits) else "any"
-        ]
-        labels = pl.Series(column.name, names).gather(np.searchsorted(limits, column.to_numpy()))
-        return labels.set(column.is_null(), None)
+        names = [f"up to {limit:.10g}" for limit in limits]
+        names.append(f"over {limits[-1]:.10g}" if len(limits) else "any")
+        values = column.to_numpy()
+        places = np.where(np.isnan(values), len(names), np.searchsorted(limits, values))
+        return pl.Series(column.name, [*names, None])[places]
 
-    return x.with_columns(binned(x[name]) for name in edges)
+    return pl.DataFrame([binned(column) if column.name in edges else column for column in x])
 
 
-def _evidence(column: pl.Series, y: np.ndarray, weights: Weights) -> dict[str, float]:
+def _evidence(column: pl.Series, y: np.ndarray, weights: Weights) -> Lookup:
     """The log of each level's share of events over its share of non-events."""
-    non_events, events = np.bincount(y, weights)
-    hits = dict(common_levels(column.filter(y == 1), of_rows(weights, y == 1)))
-    prior = _WOE_PRIOR_ROWS / min(events, non_events)
-    evidence = {}
-    for level, count in common_levels(column, weights):
-        if count >= MIN_LEVEL_ROWS:
-            share_of_events = hits.get(level, 0) / events
-            share_of_others = (count - hits.get(level, 0)) / non_events
-            evidence[level] = float(np.log((share_of_events + prior) / (share_of_others + prior)))
-    return evidence
+    levels = [level for level, count in common_levels(column, weights) if count >= MIN_LEVEL_ROWS]
+    places = Lookup({level: place for place, level in enumerate(levels)}, len(levels))(column)
+    counts = np.bincount(2 * places + y, weights, 2 * len(levels) + 2).reshape(-1, 2)
+    totals = counts.sum(axis=0)
+    shares = counts[:-1] / totals + _WOE_PRIOR_ROWS / totals.min()
+    return Lookup(dict(zip(levels, np.log(shares[:, 1] / shares[:, 0]), strict=True)), 0.0)
 
 
-def _look_up(weights: dict[str, dict[str, float]], x: pl.DataFrame) -> pl.DataFrame:
-    return x.with_columns(
-        x[name].fill_null(MISSING).replace_strict(values, default=0.0, return_dtype=pl.Float64)
-        for name, values in weights.items()
+def _look_up(evidence: dict[str, Lookup], x: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(
+        [
+            pl.Series(column.name, evidence[column.name](column)) if column.name in evidence else column
+            for column in x
+        ]
     )

@@ -14,7 +14,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from vintagelab.metrics import METRICS
 from vintagelab.models import rescaling
-from vintagelab.models.estimators import fit_estimator, rebalances
+from vintagelab.models.estimators import fit_estimator, output_of, rebalances
 from vintagelab.models.model import Model
 from vintagelab.models.preparation import Prepared, prepare
 from vintagelab.models.recipe import Recipe
@@ -85,20 +85,24 @@ def run_trials(
     recipe: Recipe, training: Training, candidates: list[dict[str, Any]], folds: int, seed: int
 ) -> Iterator[Trial]:
     held = training.held_out(folds, seed)
-    held_x = [training.x.filter(mask) for mask in held]
+    # With one candidate, only one fold's rows are in memory at a time.
     prepared: Iterable[Prepared] = (prepare(recipe, training.where(~mask), seed) for mask in held)
     if len(candidates) > 1:
         prepared = list(prepared)
     models: list[Model] = []
+    held_inputs: list[Any] = []
     for params in candidates:
         if models and _same_fit(recipe, params, models[0].chosen):
             models = [_with_params(model, params) for model in models]
         else:
             models = [fit_prepared(recipe, each, params, seed) for each in prepared]
+        if not held_inputs:
+            pairs = zip(models, held, strict=True)
+            held_inputs = [model.preparation(training.x.filter(mask)) for model, mask in pairs]
         off_scale = any(is_off_scale(recipe, model.estimator) for model in models)
         raw = np.empty(len(training.y))
-        for model, mask, x in zip(models, held, held_x, strict=True):
-            raw[mask] = model.raw(x, log_odds=off_scale)
+        for model, mask, inputs in zip(models, held, held_inputs, strict=True):
+            raw[mask] = output_of(model.estimator, inputs, log_odds=off_scale)
         if not np.isfinite(raw).all():
             raise ValueError("it gave scores that are not numbers")
         yield Trial(params, training, held, models, raw, off_scale)

@@ -27,12 +27,15 @@ def or_ones(weights: Weights, count: int) -> np.ndarray:
 def median(values: np.ndarray, weights: Weights) -> float:
     if weights is None:
         return float(np.median(values))
-    lower = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
-    upper = -np.quantile(-values, 0.5, weights=weights, method="inverted_cdf")
-    return float(lower + upper) / 2
+    order = np.argsort(values)
+    reached = np.cumsum(weights[order])
+    middle = [reached[:-1].searchsorted(reached[-1] / 2, side) for side in ("left", "right")]
+    return float(values[order[middle]].mean())
 
 
 def mean_and_spread(values: np.ndarray, weights: Weights) -> tuple[float, float]:
+    if weights is None:
+        return float(values.mean()), float(values.std())
     mean = np.average(values, weights=weights)
     return float(mean), float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
 
