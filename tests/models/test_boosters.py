@@ -1,5 +1,7 @@
 """XGBoost and LightGBM obey the parameters in their manuals, and `plan` refuses others."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -70,6 +72,12 @@ def test_plan_refuses_a_wrong_parameter(kind, params, message):
 @pytest.mark.parametrize("kind", ["boosted_trees", "lightgbm"])
 def test_an_alias_displaces_our_default(kind):
     assert scores(kind, eta=0.5).tolist() == scores(kind, learning_rate=0.5).tolist() != scores(kind).tolist()
+
+
+def test_a_fixed_seed_stands_unless_the_fit_measures_luck():
+    fixed = recipe({"kind": "lightgbm", "params": {"seed": 7, "bagging_seed": 8}})
+    seeds = [replace(fixed, overrules_seeds=flag).estimator(1).get_params() for flag in (False, True)]
+    assert [(params["random_state"], params["bagging_seed"]) for params in seeds] == [(7, 8), (1, 1)]
 
 
 def test_lightgbms_subsample_acts_on_its_own():

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss
 from vintagelab.designs.sampling import stratified_folds
 from vintagelab.models.encoding import Encoder
 from vintagelab.models.lasso import PenalisedLogistic
+from vintagelab.models.likelihood import Likelihood
 from vintagelab.models.linear import Logistic
 
 
@@ -41,6 +42,18 @@ def test_logistic_survives_collinear_columns_and_names_separated_ones(matrix):
         fit = Logistic().fit(sparse.hstack([x, level[:, None]], format="csr"), y)
         assert fit.separated_.tolist() == [4]
         assert 1 < abs(fit.coef_[4]) < 8
+
+
+@pytest.mark.parametrize("density", [0.2, 0.9])
+def test_the_hessian_equals_the_plain_product(density):
+    x = sparse.random(300, 30, density, format="csr", rng=0)
+    weights = np.arange(300.0)
+    likelihood = Likelihood(x, np.arange(300) % 2, weights)
+    state = likelihood.at(np.linspace(-1, 1, 31))
+    columns = np.arange(3, 28)
+    plain = np.column_stack([x.toarray()[:, columns], np.ones(300)])
+    curvature = weights * state.probability * (1 - state.probability)
+    assert likelihood.hessian(state, columns) == pytest.approx(plain.T * curvature @ plain)
 
 
 def library_net(x, y, penalty, l1_ratio, spread):

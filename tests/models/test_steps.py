@@ -5,9 +5,11 @@ import polars as pl
 import pytest
 from helpers import loans, run, table_study
 from models.fits import recipe, training
+from sklearn.metrics import roc_auc_score
 
 from vintagelab.models.fitting import fit_model
 from vintagelab.models.steps import learn_steps
+from vintagelab.models.training import Training
 from vintagelab.study.model import ModelSpec
 
 
@@ -23,6 +25,27 @@ def test_missing_values_and_unseen_levels_never_drop_a_row():
         ).sum()
         == 2
     )
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(1.0, 201)])
+def test_odd_names_and_empty_or_constant_columns_pass_every_step(weights):
+    table = loans([2000], 200)
+    x = table.select(
+        **{"^a.*$": "a", "*": "grade", "same": 1.0, "none": pl.lit(None, pl.Float64)},
+        text=pl.lit(None, pl.String),
+    )
+    spec = recipe(
+        {
+            "kind": "logistic",
+            "impute_by": "text",
+            "drop_correlated": 0.9,
+            "log": ["^a.*$"],
+            "bins": 3,
+            "woe": True,
+        }
+    )
+    model = fit_model(spec, Training(x, table["bad"].to_numpy(), np.arange(200), weights), 1)[0]
+    assert roc_auc_score(table["bad"], model.score(x)) > 0.6
 
 
 def test_each_step_on_a_small_frame():

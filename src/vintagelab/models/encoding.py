@@ -40,6 +40,7 @@ class Lookup:
         self.when_missing = values.get(MISSING, otherwise)
 
     def __call__(self, column: pl.Series) -> np.ndarray:
+        column = column.rename("level")  # polars would read some names as patterns
         codes = column.cast(self.levels, strict=False).to_physical().to_numpy()
         if codes.dtype.kind == "f":  # what is no level has become NaN
             codes = np.fmin(codes, len(self.values) - 1).astype(np.intp)
@@ -129,7 +130,9 @@ class Encoder:
 
 def common_levels(column: pl.Series, weights: Weights = None) -> list[tuple[str, float]]:
     """Levels and counts, commonest first. Ties do not depend on row order or letter case."""
-    levels = (column.fill_null(MISSING) if column.null_count() else column).rename("level")
+    levels = column.rename("level")
+    if levels.null_count():
+        levels = levels.fill_null(MISSING)
     if weights is None:
         counts = levels.value_counts()
     else:

@@ -10,6 +10,10 @@ from vintagelab.compiled import kernel
 from vintagelab.models.weights import Weights, or_ones
 
 MAX_HALVINGS = 20
+_DENSE = 0.5
+_NARROW = 20
+"""On a matrix that is fuller and wider than these, BLAS beats our kernel."""
+_BLOCK_ROWS = 4096
 
 
 class State(NamedTuple):
@@ -53,9 +57,11 @@ class Likelihood:
     def hessian(self, state: State, columns: np.ndarray | None = None) -> np.ndarray:
         """For these columns, by default all, and the intercept."""
         columns = np.arange(self.x.shape[1]) if columns is None else columns
+        curvature = state.probability * (1 - state.probability) * self.weights
+        if self.x.nnz > _DENSE * len(self.y) * self.x.shape[1] and len(columns) > _NARROW:
+            return dense_products(self.x, curvature, columns)
         places = np.full(self.x.shape[1], -1, np.int32)
         places[columns] = np.arange(len(columns))
-        curvature = state.probability * (1 - state.probability) * self.weights
         starts = self.x.indptr.astype(np.int64)
         indices = self.x.indices.astype(np.int32, copy=False)
         half = weighted_products(starts, indices, self.x.data, curvature, places, len(columns) + 1)
@@ -109,6 +115,16 @@ def newton(
 
 def ridge_on_slopes(width: int, ridge: float) -> np.ndarray:
     return np.append(np.full(width, float(ridge)), 0)
+
+
+def dense_products(x: sparse.csr_matrix, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """X' diag(w) X, for these columns and then a column of ones."""
+    products = np.zeros((len(columns) + 1, len(columns) + 1))
+    for first in range(0, len(weights), _BLOCK_ROWS):
+        roots = np.sqrt(weights[first : first + _BLOCK_ROWS, None])
+        block = np.hstack([x[first : first + _BLOCK_ROWS].toarray().take(columns, axis=1) * roots, roots])
+        products += block.T @ block
+    return products
 
 
 @kernel(fastmath={"contract"})

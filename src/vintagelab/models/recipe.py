@@ -22,6 +22,8 @@ class Recipe:
     identity: str
     """A hash of the settings, and of the code behind any object among them."""
     own_estimator: Any = None
+    overrules_seeds: bool = False
+    """Whether a fit's seed also replaces any that the user fixed."""
 
     @property
     def is_pickled_by_value(self) -> bool:
@@ -46,7 +48,11 @@ class Recipe:
             for name, value in estimator.get_params().items()
             if (last := name.split("__")[-1]) in defaults and value is None
         }
-        return estimator.set_params(**unset | settled(estimator, self.spec.params | (overrides or {})))
+        estimator.set_params(**unset | settled(estimator, self.spec.params | (overrides or {})))
+        if self.overrules_seeds:
+            fixed = [name for name, value in estimator.get_params().items() if value is not None]
+            estimator.set_params(**{name: seed for name in fixed if name.endswith(("random_state", "seed"))})
+        return estimator
 
 
 def make_recipe(name: str, spec: ModelSpec, estimator: Any, folder: Path, metric: str = "auc") -> Recipe:

@@ -52,10 +52,11 @@ def keep_columns(names: list[str], x: pl.DataFrame) -> pl.DataFrame:
 
 def quantile_edges(column: pl.Series, bins: int, weights: Weights = None) -> np.ndarray:
     """Upper limits of all bins but the last. Each is a value of the column, and ties stay in one bin."""
-    values = column.drop_nulls().to_numpy()
+    is_known = ~np.isnan(column.to_numpy())
+    values = column.to_numpy()[is_known]
     if not len(values):
         return np.empty(0)
-    weights = of_rows(weights, column.is_not_null().to_numpy())
+    weights = of_rows(weights, is_known)
     edges = np.quantile(values, np.arange(1, bins) / bins, weights=weights, method="inverted_cdf")
     below_top = values[values < values.max()]
     return np.unique(np.minimum(edges, below_top.max())) if len(below_top) else np.empty(0)

@@ -7,6 +7,7 @@ import pickle
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -51,7 +52,7 @@ def load_training(store: Store, selection: Selection, role: Role) -> tuple[Train
     for count, name in ((y.sum(), "events"), (len(y) - y.sum(), "non-events")):
         if count < MIN_EVENTS:
             raise ValueError(f"a fit needs {MIN_EVENTS} {name}, and the training rows have {count}")
-    repeats = [part.repeat for part in (selection.held_out, selection.sample) if part]
+    repeats = [part.repeat for part in (selection.held_out, selection.sample, selection.fifth) if part]
     seed = int(np.random.default_rng([store.seed, selection.years[-1], *repeats]).integers(2**31 - 1))
     return Training(columns_of(rows, features), y, groups_of(rows, features), rows["weight"].to_numpy()), seed
 
@@ -61,6 +62,8 @@ def _fit(folder: Path, store: Store, selection: Selection, recipe: Recipe, role:
     from vintagelab.models.fitting import cross_fit, fit_model
 
     training, seed = load_training(store, selection, role)
+    if selection.fifth:  # it measures the luck of the method, and a seed is part of that
+        recipe = replace(recipe, overrules_seeds=True)
     recipe.blank()  # a pool of threads can be limited only once its library is loaded
     model: Any
     tables = {}
@@ -70,7 +73,7 @@ def _fit(folder: Path, store: Store, selection: Selection, recipe: Recipe, role:
             _save_scores(folder, scores)
         else:
             model, prepared = fit_model(recipe, training, seed)
-            tables = describe(recipe, model, prepared)
+            tables = {} if selection.fifth else describe(recipe, model, prepared)
     with (folder / "model.pickle").open("wb") as stream:
         cloudpickle.dump(model, stream)
     return tables | {"fit_warnings": said}
