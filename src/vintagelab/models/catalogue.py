@@ -13,7 +13,8 @@ class Kind:
     """The import path of a scikit-learn classifier."""
     summary: str
     params: Mapping[str, Any] = field(default_factory=dict)
-    matrix: Literal["dense", "sparse"] = "dense"
+    matrix: Literal["dense", "sparse", "columns"] = "dense"
+    """With "columns", the estimator encodes the features itself, from a polars frame."""
     is_linear: bool = False
     """Linear models leave out each category's commonest level, as the reference."""
     output: Literal["probability", "balanced", "ordering"] = "probability"
@@ -51,6 +52,16 @@ _LIGHTGBM = {
 }
 
 CATALOGUE = {
+    "blend": Kind(
+        "vintagelab.models.blend.blend:Blend",
+        "An additive model, trees and kernels, weighted on the training rows",
+        matrix="columns",
+    ),
+    "additive": Kind(
+        "vintagelab.models.blend.additive:Additive",
+        "Penalised logistic regression on a smooth curve of each feature",
+        matrix="columns",
+    ),
     "logistic": Kind(
         "vintagelab.models.linear:Logistic", "Logistic regression with no penalty", {}, "sparse", True
     ),

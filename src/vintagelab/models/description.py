@@ -28,6 +28,8 @@ def describe(recipe: Recipe, model: Model, prepared: Prepared) -> dict[str, Rows
     tables = {"tuning": _tuning(recipe, model)}
     if model.preparation.form == "frame":
         return tables
+    if model.preparation.form == "columns":
+        return tables | estimator.describe(prepared)
     if recipe.kind.is_linear:
         tables["coefficients"] = _shown(_coefficients(estimator.coef_, terms, prepared), prepared)
     if isinstance(estimator, PrunedTree):

@@ -33,6 +33,8 @@ class Preparation:
         return self.encode(x)
 
     def encode(self, stepped: pl.DataFrame) -> Any:
+        if self.form == "columns":
+            return stepped
         if self.form == "frame":
             categories = (stepped[name].cast(dtype, strict=False) for name, dtype in self.levels.items())
             return stepped.with_columns(categories).to_pandas()

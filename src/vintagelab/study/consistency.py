@@ -61,5 +61,7 @@ def _model_faults(spec: ModelSpec, study: Study) -> Iterator[str]:
             yield f"member '{member}' is not a probability, so it can vote but cannot be averaged."
     if spec.keep_segment and bool(spec.keep_segment.values) == bool(spec.keep_segment.between):
         yield "keep_segment needs either values or between."
+    if spec.kind in ("additive", "blend") and spec.resample in ("smote", "both"):
+        yield f"{spec.kind} would take SMOTE's new rows for evidence. It needs no resampling; remove it."
     if spec.inputs == "frame" and spec.resample in ("smote", "both"):
         yield 'SMOTE needs numbers. Remove inputs = "frame", or under-sample.'

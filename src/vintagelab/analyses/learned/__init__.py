@@ -33,6 +33,11 @@ LEARNED = Analysis(
         "importances": Schema(
             "Each feature's share of the trees' gain.", _FIT | texts("feature") | numbers("importance")
         ),
+        "feature_curves": Schema(
+            "Points on each feature's curve in an additive model, in log-odds against the average loan.",
+            _FIT | texts("feature") | numbers("value") | texts("level") | numbers("effect share"),
+        ),
+        "blend_shares": Schema("Each member's part in a blend.", _FIT | texts("member") | numbers("share")),
         "scorecard": Schema(
             "The regression table of a stepwise fit.",
             _FIT

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from vintagelab.analyses.learned.curves import curve_figures
 from vintagelab.metrics import METRICS
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
@@ -18,7 +19,7 @@ _TREE_DEPTH = 4
 def section(context: Context) -> Section | None:
     answer: list[str] = []
     blocks: list[Block] = [*context.notes("convergence")]
-    for part in (_scorecards, _trees, _coefficients, _importances, _tuning):
+    for part in (_scorecards, _trees, _curves, _coefficients, _importances, _blends, _tuning):
         for sentence, block in part(context):
             answer += [sentence] if sentence else []
             blocks.append(block)
@@ -124,6 +125,23 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
                 "A category's levels are set against its commonest.",
             ),
         )
+
+
+def _curves(context: Context) -> Iterator[tuple[str, Block]]:
+    for number, model, rows in _by_model(context, "feature_curves"):
+        yield from curve_figures(context, number, model, rows)
+
+
+def _blends(context: Context) -> Iterator[tuple[str, Block]]:
+    for number, model, rows in _by_model(context, "blend_shares"):
+        caption = (
+            "Each member's share of the score, learned on held-out training rows and shrunk towards the "
+            "usual shares. Large shares for the sharp kernel or the boosted trees point to effects that a "
+            "sum of curves cannot hold."
+        )
+        title = f"The members of {model}"
+        name = f"blend_shares_{number}"
+        yield "", _map(context, name, rows, "member", "share", title, caption, ramp="blues", legend="Share")
 
 
 def _importances(context: Context) -> Iterator[tuple[str, Block]]:

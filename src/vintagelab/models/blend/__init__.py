@@ -1,0 +1,1 @@
+"""The kinds `additive` and `blend`. docs/blend.md has the method."""
