@@ -31,6 +31,8 @@ class Needs:
     descriptions: bool = False
     """What each fit learned, as tables for `conclude`."""
     columns: tuple[Column, ...] = ()
+    loan_months: bool = False
+    """Every monthly row of a monthly source, for `Histories.months`."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Analysis:
     """Its part of the report, drawn from the tables alone."""
     stands_alone: bool = False
     """Whether a study may have it and no design."""
+    default_model: str | None = None
+    """The kind to fit where such a study names no model."""
     suits_existing_scores: bool = False
     """Whether `init` switches it on for a validator's file."""
 

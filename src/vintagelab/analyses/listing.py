@@ -12,14 +12,17 @@ from vintagelab.analyses import (
     drift,
     learned,
     learning,
+    lifetime,
     ranking,
     refitting,
+    runoff,
     segments,
 )
 from vintagelab.analyses.analysis import Analysis
 from vintagelab.errors import StudyError
 from vintagelab.study.base import Section
 from vintagelab.study.loading import parse_study
+from vintagelab.study.model import ModelSpec
 from vintagelab.study.schema import Study
 from vintagelab.tables import Schema
 
@@ -38,6 +41,8 @@ ANALYSES = [
     classification.CLASSIFICATION,
     competing.COMPETING,
     segments.SEGMENTS,
+    lifetime.LIFETIME,
+    runoff.RUNOFF,
     learned.LEARNED,
 ]
 
@@ -59,8 +64,15 @@ def load_study(document: Mapping[str, Any], name: str) -> Study:
     study = parse_study(document, name, settings())
     if first_fault := next(_faults(study), None):
         raise StudyError(f"{name}: {first_fault}")
-    columns = [column for analysis in switched_on(study) for column in analysis.needs(study).columns]
-    return study.model_copy(update={"columns": tuple(columns)})
+    analyses = switched_on(study)
+    needs = [analysis.needs(study) for analysis in analyses]
+    kinds = [analysis.default_model for analysis in analyses if analysis.default_model]
+    derived = {
+        "columns": tuple(column for need in needs for column in need.columns),
+        "loan_months": any(need.loan_months for need in needs),
+        "models": study.models or {kind: ModelSpec(kind=kind) for kind in kinds},
+    }
+    return study.model_copy(update=derived)
 
 
 def _faults(study: Study) -> Iterator[str]:
@@ -75,9 +87,9 @@ def seen_by(analysis: Analysis, study: Study) -> Study:
     """The study without other analyses' settings, so that none can sway this one or its cache keys."""
     visible = (analysis.name, *analysis.builds_on)
     sections = {name: section for name, section in study.sections.items() if name in visible}
-    return study.model_copy(
-        update={"title": "", "sections": sections, "columns": analysis.needs(study).columns}
-    )
+    needs = analysis.needs(study)
+    own = {"title": "", "sections": sections, "columns": needs.columns, "loan_months": needs.loan_months}
+    return study.model_copy(update=own)
 
 
 def could_add(study: Study) -> list[Analysis]:

@@ -17,6 +17,7 @@ from vintagelab.errors import StudyError, suggest
 from vintagelab.months import MONTHS_IN
 from vintagelab.notes import Note, warning
 from vintagelab.pipeline.reading.cohort import read_cohort
+from vintagelab.pipeline.reading.series import join_series
 from vintagelab.pipeline.setup import Setup
 from vintagelab.report import wording
 from vintagelab.sources.request import request_of
@@ -51,7 +52,6 @@ def make_plan(setup: Setup, runner: Runner) -> Plan:
         if study.walk_forward:
             gaps_of(study)
         cohort = read_cohort(study, setup.folder, runner)
-        _check_step_columns(study, cohort.numeric)
         if study.walk_forward and MONTHS_IN[study.period] < cohort.date_span:
             span = next(name for name, length in MONTHS_IN.items() if length == cohort.date_span)
             raise StudyError(
@@ -60,6 +60,8 @@ def make_plan(setup: Setup, runner: Runner) -> Plan:
         splits = every_design(study, cohort.census)
         orders = _orders(study, cohort.census, analyses, splits)
         further = [split for order in orders if order.analysis for split in order.splits]
+        cohort = join_series(study, cohort, [*splits, *further], runner)
+        _check_step_columns(study, cohort.numeric)
         guards = runner.run_one("Checking", guard_job(study, cohort, splits, further))
     except StudyError as error:
         raise StudyError(f"{setup.name}: {error}") from None
@@ -85,7 +87,9 @@ def _orders(study: Study, census: Census, analyses: list[Analysis], designed: li
 
 
 def _check_step_columns(study: Study, numeric: list[str] | None) -> None:
-    features = request_of(study).features
+    request = request_of(study)
+    features = (*request.features, *request.derived)
+    numeric = None if numeric is None else [*numeric, *request.derived]
     for name, spec in study.models.items():
         wants_number: list[tuple[str, str, bool | None]] = [("log", column, True) for column in spec.log]
         wants_number += [("impute_by", spec.impute_by, None)] if spec.impute_by else []

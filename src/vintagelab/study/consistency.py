@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from vintagelab.errors import suggest
+from vintagelab.study.macro_faults import macro_faults
 from vintagelab.study.model import ModelSpec
 from vintagelab.study.monthly_faults import monthly_faults
 from vintagelab.study.own_data import OwnData, TableData
@@ -15,6 +16,7 @@ _KEYS_OF_KIND = {"column": {"column", "higher_is", "percent", "order"}, "ensembl
 def faults(study: Study) -> Iterator[str]:
     yield from _design_faults(study)
     yield from table_faults(study) if isinstance(study.data, TableData) else monthly_faults(study)
+    yield from macro_faults(study)
     for name, spec in study.models.items():
         yield from (f"models.{name}: {fault}" for fault in _model_faults(spec, study))
     for name in study.names.keys() - study.models.keys():
@@ -22,7 +24,7 @@ def faults(study: Study) -> Iterator[str]:
     if len({study.name_of(model) for model in study.models}) < len(study.models):
         yield "names: two models would be called the same in the report. Give each its own name."
     fitted = any(spec.is_fitted for spec in study.models.values())
-    if fitted and isinstance(study.data, OwnData) and not study.data.features:
+    if fitted and study.design and isinstance(study.data, OwnData) and not study.data.features:
         yield "data.features: list the columns that models may use. A table's others often hold the future."
 
 

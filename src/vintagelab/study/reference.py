@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vintagelab.study import model, monthly_data, outcome, own_data, schema
+from vintagelab.study import macro, model, monthly_data, outcome, own_data, schema
 from vintagelab.study.base import Section
 
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -23,6 +23,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "`[data.exits]`": monthly_data.Exits,
     '`[data]` with `format = "simulated"`': monthly_data.SimulatedData,
     "`[outcome]`": outcome.Outcome,
+    "`[macro.NAME]`": macro.Macro,
     "`[models.NAME]`": model.ModelSpec,
     "`[models.NAME.tune]`": model.Tuning,
     "`[models.NAME.keep_segment]`": model.KeptSegment,

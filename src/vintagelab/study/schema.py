@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, create_model
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, create_model
 
 from vintagelab.errors import suggest
 from vintagelab.metrics import METRICS, MetricName, smallest_difference
 from vintagelab.names import fold, readable
 from vintagelab.study.base import Counts, Section, Share, Year, Years
+from vintagelab.study.macro import Macro, with_simulated_keys
 from vintagelab.study.model import ModelSpec
 from vintagelab.study.monthly_data import AgencyData, PanelData, SimulatedData
 from vintagelab.study.outcome import Outcome
@@ -104,6 +105,7 @@ class CoreKeys(Section):
     """What the report calls each model, as in `{ pd = "Production PD" }`. By default, its key."""
     data: Annotated[Data, Field(discriminator="format")]
     outcome: Outcome = Outcome()
+    macro: Annotated[dict[str, Macro], AfterValidator(with_simulated_keys)] = Field(default_factory=dict)
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     walk_forward: WalkForward | None = None
     holdout: Holdout | None = None
@@ -168,6 +170,8 @@ class Study(CoreKeys):
     sections: dict[str, SerializeAsAny[Section]] = Field(default_factory=dict)
     columns: tuple[Column, ...] = ()
     """What those analyses read, besides the features and the existing scores."""
+    loan_months: bool = False
+    """Whether one of them follows loans month by month, and so may use the behavioural features."""
 
     def settings(self, kind: type[Settings]) -> Settings:
         return next(section for section in self.sections.values() if isinstance(section, kind))

@@ -14,7 +14,7 @@ def table_faults(study: Study) -> Iterator[str]:
     assert isinstance(data, TableData)
     if not (outcome.column or data.columns.exit):
         yield "outcome.column: name the column that holds the outcome."
-    if data.date and not outcome.horizon_months:
+    if data.date and study.design and not outcome.horizon_months:
         yield "outcome.horizon_months: say how many months the outcome covers, since the table has dates."
     if not data.date and (outcome.date or data.observed_until):
         yield "outcome.date and data.observed_until need data.date, where each loan's window starts."

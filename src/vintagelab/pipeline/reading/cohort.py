@@ -16,6 +16,7 @@ from vintagelab.pipeline.reading.book_notes import book_notes
 from vintagelab.pipeline.reading.digests import Digested
 from vintagelab.pipeline.reading.labelling import label_vintages
 from vintagelab.pipeline.reading.panel_jobs import digest_panel
+from vintagelab.pipeline.reading.series import read_economy
 from vintagelab.pipeline.reading.simulated_jobs import digest_simulation
 from vintagelab.pipeline.reading.table import read_table
 from vintagelab.sources.files import MARKER, find_files
@@ -30,6 +31,7 @@ def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
     """`folder` is what the study's paths are relative to."""
     data = study.data
     request = request_of(study)
+    economy, hashes = read_economy(study, folder, runner)
     if not data.path and not isinstance(data, SimulatedData):
         raise StudyError("data.path is missing. Name a file, a folder or a glob.")
     paths = find_files(data.path, folder) if data.path else []
@@ -37,10 +39,11 @@ def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
         cohort = read_table(paths, study, request, runner)
     else:
         cohort = _label(_digest(paths, study, request, folder, runner), study, request, runner)
-    if not cohort.census.labelled:
+    if not cohort.census.labelled and (study.design or not study.loan_months):
         reasons = cohort.census.counts.group_by("excluded").agg(pl.sum("rows")).sort("rows", descending=True)
         counted = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.iter_rows())
         raise StudyError(f"data.path: no loan has a label ({counted}). Check the files and the horizon.")
+    cohort = replace(cohort, economy=economy, folder=folder, hashes=cohort.hashes | hashes)
     is_marked = any((parent / MARKER).exists() for parent in {path.parent for path in paths})
     return replace(cohort, is_simulated=cohort.is_simulated or is_marked or data.format == "simulated")
 

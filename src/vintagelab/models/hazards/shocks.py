@@ -1,0 +1,103 @@
+"""The common shock: a shift in an exit's log-odds that all loans share in a month.
+
+It is a lasting part, which is autoregressive, plus a passing part. Their sizes and the persistence are not
+estimated once but weighed over a grid, so that a short history leaves them uncertain.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+from scipy.special import softmax
+
+_MONTHLY_MOVES = (0.015, 0.03, 0.05, 0.08, 0.13, 0.2, 0.32)
+_PERSISTENCE = (0.5, 0.75, 0.9, 0.96, 0.99)
+_PASSING = (0.06, 0.12, 0.24, 0.5)
+_CHANCE_OF_NONE = 0.5
+"""Before any data, the chance that each part is absent."""
+_NEGLIGIBLE = 1e-4
+
+
+class Shape(NamedTuple):
+    lasting: float
+    persistence: float
+    """From one period to the next."""
+    passing: float
+
+    def covariance(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        apart = np.abs(rows[:, None] - columns)
+        by_distance = self.lasting**2 * self.persistence ** np.arange(apart.max() + 1)
+        by_distance[0] += self.passing**2
+        return by_distance[apart]
+
+
+def _prior(step: int) -> dict[Shape, float]:
+    kinds = [(move / np.sqrt(1 - kept**2), kept) for move, kept in product(_MONTHLY_MOVES, _PERSISTENCE)]
+    lasting = {(0.0, 0.0): _CHANCE_OF_NONE} | dict.fromkeys(kinds, (1 - _CHANCE_OF_NONE) / len(kinds))
+    passing = {0.0: _CHANCE_OF_NONE} | dict.fromkeys(_PASSING, (1 - _CHANCE_OF_NONE) / len(_PASSING))
+    return {
+        Shape(size, persistence**step, noise): lasting[size, persistence] * passing[noise]
+        for size, persistence in lasting
+        for noise in passing
+    }
+
+
+@dataclass(frozen=True)
+class Shocks:
+    """What the history says of past shocks u: a log-likelihood of score'u - u'(information)u / 2."""
+
+    score: np.ndarray
+    information: np.ndarray
+    shapes: list[Shape]
+    chances: np.ndarray
+    past: np.ndarray
+    """The mean of each past period's shock."""
+
+    @property
+    def size(self) -> float:
+        """The standard deviation of the past shocks."""
+        return float(self.past.std())
+
+    def _solved(self, shape: Shape, right: np.ndarray) -> np.ndarray:
+        past = np.arange(len(self.score))
+        return np.linalg.solve(np.eye(len(past)) + self.information @ shape.covariance(past, past), right)
+
+    def draw(self, normals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Paths of past and future shocks, by period, from standard normals of shape (2, periods, paths)."""
+        periods, paths = normals.shape[1:]
+        picks = rng.choice(len(self.shapes), paths, p=self.chances)
+        lasting, persistence, passing = np.array(self.shapes)[picks].T
+        shocks = normals[0].copy()
+        for period in range(1, periods):
+            shocks[period] = persistence * shocks[period - 1] + np.sqrt(1 - persistence**2) * shocks[period]
+        shocks = lasting * shocks + passing * normals[1]
+        # Each free path is moved by what the real history shows beyond a history imagined from that path.
+        past = np.arange(len(self.score))
+        sizes, directions = np.linalg.eigh(self.information)
+        noise = (directions * np.sqrt(sizes.clip(0))) @ rng.standard_normal((len(past), paths))
+        surprise = self.score[:, None] - self.information @ shocks[past] - noise
+        for pick in np.unique(picks):
+            shape = self.shapes[pick]
+            moved = self._solved(shape, surprise[:, picks == pick])
+            shocks[:, picks == pick] += shape.covariance(np.arange(periods), past) @ moved
+        return shocks
+
+
+def infer_shocks(score: np.ndarray, information: np.ndarray, step: int) -> Shocks:
+    """`step` is the months in a period."""
+    past = np.arange(len(score))
+    prior = _prior(step)
+    evidence = []
+    means = []
+    for shape in prior:
+        covariance = shape.covariance(past, past)
+        factors = linalg.lu_factor(np.eye(len(past)) + information @ covariance, check_finite=False)
+        means.append(covariance @ linalg.lu_solve(factors, score, check_finite=False))
+        evidence.append((score @ means[-1] - np.log(np.abs(factors[0].diagonal())).sum()) / 2)
+    chances = softmax(np.log(list(prior.values())) + evidence)
+    kept = np.flatnonzero(chances > _NEGLIGIBLE)
+    chances = chances[kept] / chances[kept].sum()
+    shapes = list(prior)
+    return Shocks(score, information, [shapes[at] for at in kept], chances, chances @ np.array(means)[kept])

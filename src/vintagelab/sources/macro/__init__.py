@@ -1,0 +1,1 @@
+"""Economic series, joined to loans as they were known at the time."""
