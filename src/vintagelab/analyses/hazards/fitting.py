@@ -70,6 +70,7 @@ def _too_little_of_a_series(sample: Sample, economy: Economy) -> Iterator[str]:
 
 
 def write_hazard(folder: Path, sample: Path, recipe: Recipe, cause: str, seed: int) -> dict[str, Any]:
+    recipe.blank()  # a pool of threads can be limited only once its library is loaded
     with one_thread():
         hazard = fit_hazard(recipe, load(sample / "sample.pickle"), cause, seed)
     save(folder / "hazard.pickle", hazard)

@@ -14,7 +14,7 @@ from vintagelab.engine.keys import key_of
 from vintagelab.engine.runner import Failure, Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.models.hazards.learning_motion import Products
-from vintagelab.models.recipe import Recipe, check_parameters
+from vintagelab.models.recipe import Recipe
 from vintagelab.notes import Note, warning
 from vintagelab.report import wording as w
 from vintagelab.study.monthly_data import PanelData
@@ -80,8 +80,6 @@ def fit_hazards(
     sampled = runner.attempt("Sampling months", sampling)
     samples = {as_of: entry for as_of, entry in sampled.items() if isinstance(entry, Entry)}
 
-    if any(recipe.is_pickled_by_value for recipe in recipes.values()):
-        runner.keep_jobs_apart()
     fitting = {
         (as_of, model, cause): Job(
             "fits",
@@ -95,7 +93,7 @@ def fit_hazards(
         for model, recipe in recipes.items()
         for cause, events in sample.meta["events"].items()
     }
-    found = runner.attempt("Fitting hazards", fitting, before=lambda: _check_parameters(recipes))
+    found = runner.attempt("Fitting hazards", fitting)
     failed = {
         (as_of, model): result for (as_of, model, _), result in found.items() if isinstance(result, Failure)
     }
@@ -116,12 +114,6 @@ def fit_hazards(
         raise StudyError(notes[0].text)
     notes += [Note(*note) for sample in samples.values() for note in sample.meta["notes"]]
     return Fitted(samples, fits, list(dict.fromkeys([*notes, *_thin_fits(samples), *_unused_models(study)])))
-
-
-def _check_parameters(recipes: Mapping[str, Recipe]) -> None:
-    for name, recipe in recipes.items():
-        if recipe.spec.params or recipe.spec.tune:
-            check_parameters(name, recipe)
 
 
 def _thin_fits(samples: Mapping[int, Entry]) -> Iterator[Note]:

@@ -17,13 +17,13 @@ from vintagelab.models.hazards.exits import CAUSES
 from vintagelab.models.hazards.learning_motion import Products, learn_motion
 from vintagelab.models.hazards.projection import incidence
 from vintagelab.sources.macro.economy import Economy
-from vintagelab.stats.incidence import (
+from vintagelab.stats.censoring import (
     Durations,
     brier_score,
     censored_auc,
-    cumulative_incidence,
     still_followed,
 )
+from vintagelab.stats.incidence_curve import Lives as Groups, incidence_curve
 from vintagelab.tables import save_tables, table
 
 _REPORTED = ("default", "prepayment", "transfer")
@@ -95,8 +95,16 @@ def _judge(loans: pl.DataFrame, chances: np.ndarray, months: int) -> Iterator[di
         }
         seen = Durations(duration, is_event, has_left, weight)
         if still_followed(seen, months)[-1] >= _LEAST_FOLLOWED:
-            row["observed"], row["low"], row["high"] = cumulative_incidence(seen, months)
+            row |= _observed(seen, months)
             row["auc"] = censored_auc(seen, predicted, months)
             row["brier"] = brier_score(seen, predicted, months)
             row["events"] = int((is_event & (duration <= months)).sum())
         yield row
+
+
+def _observed(seen: Durations, months: int) -> dict[str, float]:
+    alike = pl.DataFrame(seen._asdict()).group_by("duration", "is_event", "has_left", maintain_order=True)
+    groups = alike.agg(pl.sum("weight"), squares=(pl.col("weight") ** 2).sum())
+    curve = incidence_curve(Groups(np.zeros(len(groups)), *(column.to_numpy() for column in groups)))
+    at = min(months, len(curve.rate)) - 1
+    return {"observed": curve.rate[at], "low": curve.low[at], "high": curve.high[at]}

@@ -12,6 +12,7 @@ from vintagelab.models.hazards.exits import CAUSES, EXITS, MEASURES
 from vintagelab.models.hazards.grouping import GROUPED_BY, grouped
 
 _FLAT_MONTHS = 12
+_LOANS_AT_ONCE = 20_000
 _MOST_LOST = 0.01
 """Where a larger share of the book has dropped out of the data with no exit, what happened is unknown."""
 
@@ -110,10 +111,10 @@ def _what_happened(vintage: Vintage, live: pl.DataFrame, as_of: int, followed: i
             1:-1
         ].cumsum()
 
-    remaining = []
-    for month in range(1, followed + 1):
-        left = vintage.before(loans.filter(ends > month).with_columns(month=as_of + month + 1))
-        remaining.append((left["weight"].sum(), np.nansum((left["weight"] * left["balance"]).to_numpy())))
-    return np.vstack(
-        [np.array(remaining, float).T, *map(running_count, (*CAUSES, None)), np.full(followed, weight.sum())]
-    )
+    remaining = np.zeros((2, followed))
+    for part in loans.with_columns(month=pl.int_ranges(1, pl.Series(ends))).iter_slices(_LOANS_AT_ONCE):
+        rows = part.explode("month").drop_nulls("month")
+        owed = np.nan_to_num(vintage.before(rows.with_columns(pl.col("month") + as_of + 1))["balance"].to_numpy())
+        remaining += [np.bincount(rows["month"] - 1, rows["weight"].to_numpy() * size, followed) for size in (1, owed)]
+    exits = map(running_count, (*CAUSES, None))
+    return np.vstack([remaining, *exits, np.full(followed, weight.sum())])
