@@ -86,7 +86,9 @@ class Book:
         last = np.full(self.size, self.until)
         how = np.full(self.size, 4)
         for month in range(FIRST, self.until + 1):
-            drawn = (rng.random(self.size) >= self.chances(month, self.unemployment(month - 1)).cumsum(axis=0)).sum(axis=0)
+            drawn = (
+                rng.random(self.size) >= self.chances(month, self.unemployment(month - 1)).cumsum(axis=0)
+            ).sum(axis=0)
             leaves = (how == 4) & (drawn < 4)
             last[leaves] = month
             how[leaves] = drawn[leaves]
@@ -116,7 +118,9 @@ class Book:
     def panel(self):
         last, _ = self.endings
         rows = np.repeat(np.arange(self.size), last - self.loans["made"] + 1)
-        months = np.concatenate([np.arange(first, end + 1) for first, end in zip(self.loans["made"], last, strict=True)])
+        months = np.concatenate(
+            [np.arange(first, end + 1) for first, end in zip(self.loans["made"], last, strict=True)]
+        )
         return self.table()[rows].with_columns(
             month=dates(months),
             first_payment=dates(self.loans["made"] + 1).gather(rows),
@@ -129,7 +133,11 @@ class Book:
     def study(self, form="table", features=(), **sections):
         exits = {"default": "bad", "prepayment": "paid"} | ({"transfer": "moved"} if self.transfers else {})
         columns = {"rate": "rate", "term": "term", "exit": "status"}
-        data = {"format": form, "features": ["risk", *features, *["months_to_fix_end"] * self.transfers], "exits": exits}
+        data = {
+            "format": form,
+            "features": ["risk", *features, *["months_to_fix_end"] * self.transfers],
+            "exits": exits,
+        }
         if form == "table":
             columns |= {"balance": "lent", "exit_date": "ended"}
             data |= {"id": "id", "date": "made", "observed_until": to_text(self.until)}

@@ -15,10 +15,14 @@ def _book(seed, **world):
 
 def _coverage(results):
     misses = results.tables["runoff_misses"].filter(model="logistic")
-    return {f"band holds {measure}": held for measure, held in misses.select("measure", "is_inside").iter_rows()}
+    return {
+        f"band holds {measure}": held for measure, held in misses.select("measure", "is_inside").iter_rows()
+    }
 
 
 WORLDS = [
     World("run-off, no common shock", _book, studies=300, shares=_coverage),
-    World("run-off, a lasting shock", partial(_book, shock=0.25, persistence=0.9), studies=300, shares=_coverage),
+    World(
+        "run-off, a lasting shock", partial(_book, shock=0.25, persistence=0.9), studies=300, shares=_coverage
+    ),
 ]

@@ -33,7 +33,9 @@ def censoring_weights(loans: Durations, months: int) -> tuple[np.ndarray, np.nda
     """Whether each loan had the event by that month, and a weight by which the known stand for the rest."""
     is_known = loans.has_left.astype(bool) | (loans.duration >= months)
     followed = still_followed(loans, months)[loans.duration.clip(1, months) - 1]
-    return loans.is_event.astype(bool) & (loans.duration <= months), ratio_or_zero(loans.weight * is_known, followed)
+    return loans.is_event.astype(bool) & (loans.duration <= months), ratio_or_zero(
+        loans.weight * is_known, followed
+    )
 
 
 def brier_score(loans: Durations, predicted: np.ndarray, months: int) -> float:

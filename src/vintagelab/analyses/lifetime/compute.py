@@ -23,7 +23,8 @@ from vintagelab.stats.censoring import (
     censored_auc,
     still_followed,
 )
-from vintagelab.stats.incidence_curve import Lives as Groups, incidence_curve
+from vintagelab.stats.incidence_curve import Lives as Groups
+from vintagelab.stats.incidence_curve import incidence_curve
 from vintagelab.tables import save_tables, table
 
 _REPORTED = ("default", "prepayment", "transfer")

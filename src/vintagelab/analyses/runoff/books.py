@@ -114,7 +114,11 @@ def _what_happened(vintage: Vintage, live: pl.DataFrame, as_of: int, followed: i
     remaining = np.zeros((2, followed))
     for part in loans.with_columns(month=pl.int_ranges(1, pl.Series(ends))).iter_slices(_LOANS_AT_ONCE):
         rows = part.explode("month").drop_nulls("month")
-        owed = np.nan_to_num(vintage.before(rows.with_columns(pl.col("month") + as_of + 1))["balance"].to_numpy())
-        remaining += [np.bincount(rows["month"] - 1, rows["weight"].to_numpy() * size, followed) for size in (1, owed)]
+        owed = np.nan_to_num(
+            vintage.before(rows.with_columns(pl.col("month") + as_of + 1))["balance"].to_numpy()
+        )
+        remaining += [
+            np.bincount(rows["month"] - 1, rows["weight"].to_numpy() * size, followed) for size in (1, owed)
+        ]
     exits = map(running_count, (*CAUSES, None))
     return np.vstack([remaining, *exits, np.full(followed, weight.sum())])
