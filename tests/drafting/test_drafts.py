@@ -35,6 +35,12 @@ def test_ids_and_keys_are_left_out_and_amounts_and_counts_are_kept():
     assert '# "serial",  # an id' in Path("study.toml").read_text()
 
 
+def test_a_draft_tries_the_blend_and_keeps_logistic_regression_as_its_benchmark():
+    models = list(draft(BOOK)["models"])
+    assert models[0] == "logistic"
+    assert "blend" in models
+
+
 def test_an_empty_id_column_is_not_the_id():
     assert "id" not in draft(BOOK.with_columns(id=None))["data"]
 

@@ -8,7 +8,14 @@ from tomlkit.items import Array, Item
 Sections = dict[str, dict[str, Any]]
 """A draft, by section. `data.features` maps each column to the reason for leaving it out, or to None."""
 
-MODELS = ("logistic", "lasso_logistic", "balanced_forest", "boosted_trees", "undersampled_boosted_trees")
+MODELS = (
+    "logistic",
+    "lasso_logistic",
+    "balanced_forest",
+    "boosted_trees",
+    "undersampled_boosted_trees",
+    "blend",
+)
 
 _COMMENTS = {
     "origin": "a guess: set it to the month of period 0, and `period` to the length of one",
