@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from helpers import loans, run, table_study
 from polars.testing import assert_frame_equal
+from scipy import stats
 from sklearn.metrics import brier_score_loss
 
 from vintagelab import StudyError
@@ -60,7 +61,7 @@ def test_a_loan_in_several_periods_counts_once():
     table = pl.concat(once.with_columns(issued=pl.lit(f"{year}-06-15")) for year in range(2000, 2006))
     pairs = run(scores_alone({"a": ordering("a"), "b": ordering("b")}), table).pairs
     first, second = (auc_influence(once["bad"].to_numpy(), once[name].to_numpy()) for name in "ab")
-    reach = 1.96 * np.linalg.norm(first - second)
+    reach = stats.t.isf(0.025, once["bad"].sum() - 1) * np.linalg.norm(first - second)
     assert (pairs["high"] - pairs["auc_difference"]).item() == pytest.approx(reach, rel=0.001)
 
 

@@ -111,7 +111,7 @@ def test_redrawing_from_the_tables_gives_the_same_report(everything):
 
 
 def test_results_show_in_a_notebook_and_figures_can_be_restyled(everything):
-    assert "mean AUC of" in everything._repr_html_()
+    assert "mean AUC" in everything._repr_html_()
     restyled = everything.figures["auc"] + plotnine.theme_bw()
     assert restyled.draw().axes
 

@@ -65,7 +65,8 @@ class Section(BaseModel):
             annotation = cls.model_fields[key].annotation
             literals = [kind for kind in (annotation, *get_args(annotation)) if get_origin(kind) is Literal]
             if literals and isinstance(value, str):
-                value, choices = value.strip().lower(), get_args(literals[0])
+                value = value.strip().lower()
+                choices = get_args(literals[0])
                 if value not in choices:
                     raise ValueError(f"{key} cannot be '{value}'. {suggest(value, choices)}")
             values[key] = value

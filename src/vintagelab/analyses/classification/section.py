@@ -1,5 +1,7 @@
 """How often a yes or no is right."""
 
+import polars as pl
+
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Finding, Section, Table
@@ -16,51 +18,40 @@ def totals_note(context: Context) -> str:
     )
 
 
+_TITLE = "How often is a yes or no right?"
+_COLUMNS: Columns = {
+    "Model": (str, "model"),
+    "Accuracy": (w.percent, "accuracy"),
+    "Precision": (w.percent, "precision"),
+    "Recall": (w.percent, "recall"),
+    "F1": (w.fixed, "f1"),
+    **confusion_columns("Caught", "Missed", "False alarms", "Rightly passed"),
+}
+
+
 def section(context: Context) -> Section | None:
     context = context.led_by("classification_totals")
-    if not (
-        context.has("classification_totals")
-        and len(totals := context.first_gap("classification_totals").drop_nulls("recall"))
-    ):
+    if not context.has("classification_totals"):
+        return None
+    if not len(totals := context.first_gap("classification_totals").drop_nulls("recall")):
         return None
     totals = totals.sort("f1", descending=True, maintain_order=True)
-    best = totals.row(0, named=True)
-    precision = (
-        ""
-        if best["precision"] is None
-        else f", and {w.percent(best['precision'])} of those that it flags are right"
-    )
-    answer = [
-        f"At its training threshold, {best['model']} has the highest F1, {w.fixed(best['f1'])}: it catches "
-        f"{w.percent(best['recall'])} of {context.event}s{precision}."
-    ]
-    columns: Columns = {
-        "Model": (str, "model"),
-        "Mean AUC": (w.fixed, "mean_auc"),
-        "Accuracy": (w.percent, "accuracy"),
-        "Precision": (w.percent, "precision"),
-    }
-    columns |= {"Recall": (w.percent, "recall"), "F1": (w.fixed, "f1")} | confusion_columns(
-        "Caught", "Missed", "False alarms", "Rightly passed"
-    )
-    totals = totals.join(
-        context.first_gap("ranks").select("model", "mean_auc"), on="model", how="left", maintain_order="left"
-    )
+    finding = _finding(context, totals)
+    title = f"Classification and confusion matrix{context.at_gap}"
     blocks: list[Block] = [
-        Table.of(
-            "classification",
-            f"Classification and confusion matrix{context.at_gap}",
-            totals,
-            columns,
-            totals_note(context),
-        ),
-        "Where events are rare, flagging nobody already gives a high accuracy. AUC here always comes from "
-        "the scores, never from the yes-or-no predictions.",
+        Table.of("classification", title, totals, _COLUMNS, totals_note(context)),
+        "Where events are rare, flagging nobody already gives a high accuracy. The differences between "
+        "models are not tested here.",
     ]
-    return Section(
-        "classification",
-        "How often is a yes or no right?",
-        answer,
-        blocks,
-        [Finding("How often is a yes or no right?", "fact", "", "", text) for text in (answer)],
-    )
+    return Section("classification", _TITLE, [finding.text], blocks, [finding])
+
+
+def _finding(context: Context, totals: pl.DataFrame) -> Finding:
+    best = totals.row(0, named=True)
+    name = context.name(best["model"])
+    which = "the highest F1," if len(totals) > 1 else "an F1 of"
+    catches = f"catches {w.percent(best['recall'])} of {context.event}s"
+    text = f"At its training threshold, {name} has {which} {w.fixed(best['f1'])}: it {catches}"
+    if best["precision"] is not None:
+        text += f", and {w.percent(best['precision'])} of those that it flags are right"
+    return Finding(_TITLE, "fact", f"F1 {w.fixed(best['f1'])}", w.sentence(f"{name} {catches}"), f"{text}.")

@@ -11,8 +11,8 @@ def section(context: Context) -> Section | None:
     other = context.study["outcome"]["competing"]
     answer = [
         f"The chance of a {other} is the chance of no {context.event}, times a second model's chance of a "
-        f"{other} given that. "
-        f"The two probabilities sum to at most {w.fixed(max(rows['largest_sum']))} on any test row."
+        f"{other} given that. The two probabilities sum to at most {w.fixed(max(rows['largest_sum']))} on "
+        f"any test row."
     ]
     columns: Columns = {
         "Train": (str, "train"),

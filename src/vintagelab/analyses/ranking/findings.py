@@ -18,12 +18,12 @@ def findings(context: Context, ranks: pl.DataFrame, metric: Metric) -> Iterator[
     figure = f"{metric.label} {w.of_metric(metric)(best['mean_value'])}"
     scope = f"over {w.plural(best['periods'], context.period)}"
     scope += f" at a {context.gap}-year gap" if context.gap else ""
-    mean = f"mean {metric.label} of {w.of_metric(metric)(best['mean_value'])} {scope}"
+    value = f"{w.of_metric(metric)(best['mean_value'])} {scope}"
     if len(ranks) == 1:
-        text = w.sentence(f"{name} has a {mean}.")
+        text = w.sentence(f"{name} has a mean {metric.label} of {value}.")
         yield Finding("How well does it rank loans?", "fact", figure, f"Mean {scope}", text)
         return
-    yield _leader(context, best["model"], mean, f"{figure} for {name}")
+    yield _leader(context, best["model"], metric, value, f"{figure} for {name}")
     if len(ranks) > 2 and (challenges := context.verdicts("beats_benchmark")):
         yield _benchmark(context, challenges)
     if disagreement := _disagreement(context, best["model"]):
@@ -34,16 +34,18 @@ def _others(context: Context, verdicts: list[Verdict], answer: str) -> list[str]
     return [context.name(str(verdict.other)) for verdict in verdicts if verdict.answer == answer]
 
 
-def _leader(context: Context, best: str, mean: str, figure: str) -> Finding:
+def _leader(context: Context, best: str, metric: Metric, value: str, figure: str) -> Finding:
     question = "Which model is best?"
     name = context.name(best)
     own = [verdict for verdict in context.verdicts("better") if verdict.subject == best]
-    first = w.sentence(f"{name} has the best {mean}.")
+    first = w.sentence(f"{name} has the best mean {metric.label}, {value}.")
     if not own:
         return Finding(question, "fact", "Not tested", figure, first)
     beaten, close, unknown = (_others(context, own, answer) for answer in ("yes", "no", "undecided"))
     if len(beaten) == len(own):
-        text = w.sentence(f"{name} leads with a {mean}, and is better than {w.listing(beaten)}.")
+        text = w.sentence(
+            f"{name} leads with a mean {metric.label} of {value}, and is better than {w.listing(beaten)}."
+        )
         return Finding(question, "clear", w.sentence(name), figure, text)
     if all(verdict.p_value is None for verdict in own):
         text = f"{first} There are too few fits or events to test whether it is really better."

@@ -46,7 +46,7 @@ class LeadTester:
         if not self.test_share and self._separate_fits >= MIN_FITS:
             return Lead(Estimate(mean, self._over_periods(leads, sampling)), "cosine t", fits_fixed)
         if sampling and {subject, other} <= self.never_fitted:
-            return Lead(fits_fixed, "DeLong", fits_fixed)
+            return Lead(Estimate(mean, sampling.spread), "DeLong", fits_fixed)
         if sampling and (luck := self._luck_of_fits(subject, other)):
             spread = significance.add_spreads(self._test_spread(leads, sampling), luck)
             return Lead(Estimate(mean, spread), "DeLong and refits", fits_fixed)
@@ -67,7 +67,7 @@ class LeadTester:
     def _test_spread(self, leads: np.ndarray, sampling: SamplingError) -> Spread:
         """Overlapping windows give many years but few fits. The years then show what the economy adds."""
         years = significance.cosine_test(leads, len(self.matrix.trains), self.matrix.period_months).spread
-        return years if years and years.variance > sampling.variance else Spread(sampling.variance)
+        return years if years and years.variance > sampling.variance else sampling.spread
 
     def _luck_of_fits(self, subject: str, other: str) -> Spread | None:
         """The variance that other training rows and seeds would give the mean lead."""

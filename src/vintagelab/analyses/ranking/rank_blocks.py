@@ -22,60 +22,25 @@ _PAIR_COLUMNS: Columns = {
     "Won-lost": ("{}-{}".format, "wins", "losses"),
     "Permutation p": (w.p_value, "p_permutation"),
 }
+_TEST_COLUMNS: Columns = {
+    "Gap": (str, "gap"),
+    "Test": (str, "test"),
+    "Statistic": (w.fixed, "statistic"),
+    "p": (w.p_value, "p_value"),
+}
+_RANK_TEXT = pl.col("rank").cast(pl.String).str.strip_suffix(".0")
 
 
 def rank_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
-    omnibus = context.tables["omnibus"]
-    period = context.period
     by_rank = ranks.filter(pl.col("gap").eq_missing(context.gap)).sort("mean_rank", maintain_order=True)
-    difference = context.first_gap("omnibus").filter(test="nemenyi")["statistic"][0]
     place = pl.col("model").replace_strict(by_rank["model"], range(len(by_rank)), default=len(by_rank))
-    counts = context.tables["rank_counts"].sort("gap", place, "rank")
-    each = context.first_gap("auc")
-    if context.has("metrics"):
-        each = context.first_gap("metrics").filter(metric=ranks["metric"][0])
-    each = each.drop_nulls("rank").sort(place, "train", "period", maintain_order=True)
-    rank_text = pl.col("rank").cast(pl.String).str.strip_suffix(".0")
+    omnibus = context.tables["omnibus"].with_columns(pl.col("test").replace(_TEST_NAMES))
     return [
-        f"The rank tests below are the ones that the literature reports. They take the {period}s to be "
+        f"The tests below are the ones that the literature reports. They take the {context.period}s to be "
         "independent, which overstates the evidence, so no verdict here rests on them.",
-        Figure(
-            "critical_difference",
-            "critical_difference",
-            by_rank.select(x="mean_rank", series="model"),
-            f"Critical-difference diagram{context.at_gap}",
-            f"Models joined by a black bar are within Nemenyi's critical difference of {w.two(difference)} "
-            "ranks.",
-            {"colours": context.colours, "difference": difference},
-        ),
-        Figure(
-            "rank_counts",
-            "bars",
-            counts.select(x="periods", y="model", series="Rank " + rank_text, panel=context.gap_panel),
-            "How often each model took each rank",
-            "Darker is better. A bar of many colours belongs to a model whose place keeps changing.",
-            {
-                "x_label": f"{period.title()}s",
-                "shades": counts.sort("rank")
-                .select("Rank " + rank_text)
-                .to_series()
-                .unique(maintain_order=True)
-                .to_list(),
-            },
-        ),
-        Figure(
-            "rank_map",
-            "heat_map",
-            each.select(
-                x="period" if context.is_walk_forward else pl.col("train").cast(pl.String),
-                y="model",
-                value="rank",
-                label=rank_text,
-            ),
-            f"Rank in each {period}{context.at_gap}",
-            "Darker is better. Look for long runs, in which one model stayed ahead.",
-            {"ramp": "blues", "legend": "Rank", "reverse": True},
-        ),
+        _critical_difference(context, by_rank),
+        _rank_counts(context, place),
+        _rank_map(context, place, ranks["metric"][0]),
         Table.of(
             "pairs",
             "Every pair's difference in AUC",
@@ -83,15 +48,49 @@ def rank_blocks(context: Context, ranks: pl.DataFrame) -> list[Block]:
             _PAIR_COLUMNS,
             "The permutation test is that of Li, Bellotti and Adams.",
         ),
-        Table.of(
-            "omnibus",
-            "Rank tests of all models together",
-            omnibus.with_columns(pl.col("test").replace(_TEST_NAMES)),
-            {
-                "Gap": (str, "gap"),
-                "Test": (str, "test"),
-                "Statistic": (w.fixed, "statistic"),
-                "p": (w.p_value, "p_value"),
-            },
-        ),
+        Table.of("omnibus", "Rank tests of all models together", omnibus, _TEST_COLUMNS),
     ]
+
+
+def _critical_difference(context: Context, by_rank: pl.DataFrame) -> Figure:
+    difference = context.first_gap("omnibus").filter(test="nemenyi")["statistic"][0]
+    return Figure(
+        "critical_difference",
+        "critical_difference",
+        by_rank.select(x="mean_rank", series="model"),
+        f"Critical-difference diagram{context.at_gap}",
+        f"Models joined by a black bar are within Nemenyi's critical difference of {w.two(difference)} "
+        f"ranks.",
+        {"colours": context.colours, "difference": difference},
+    )
+
+
+def _rank_counts(context: Context, place: pl.Expr) -> Figure:
+    counts = (
+        context.tables["rank_counts"].sort("gap", place, "rank").with_columns(series="Rank " + _RANK_TEXT)
+    )
+    return Figure(
+        "rank_counts",
+        "bars",
+        counts.select("series", x="periods", y="model", panel=context.gap_panel),
+        "How often each model took each rank",
+        "Darker is better. A bar of many colours belongs to a model whose place keeps changing.",
+        {
+            "x_label": f"{context.period.title()}s",
+            "shades": counts.sort("rank")["series"].unique(maintain_order=True).to_list(),
+        },
+    )
+
+
+def _rank_map(context: Context, place: pl.Expr, metric: str) -> Figure:
+    each = context.first_gap("auc") if metric == "auc" else context.first_gap("metrics").filter(metric=metric)
+    each = each.drop_nulls("rank").sort(place, "train", "period", maintain_order=True)
+    when = pl.col("period" if context.is_walk_forward else "train").cast(pl.String)
+    return Figure(
+        "rank_map",
+        "heat_map",
+        each.select(x=when, y="model", value="rank", label=_RANK_TEXT),
+        f"Rank in each {context.period}{context.at_gap}",
+        "Darker is better. Look for long runs, in which one model stayed ahead.",
+        {"ramp": "blues", "legend": "Rank", "reverse": True},
+    )

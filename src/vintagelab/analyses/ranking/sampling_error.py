@@ -12,6 +12,7 @@ import polars as pl
 from vintagelab.analyses.ranking.matrix import Block
 from vintagelab.analyses.scored import Scored
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
+from vintagelab.stats.significance import Spread
 
 _BUCKETS = 1024
 
@@ -35,6 +36,12 @@ class SamplingError(NamedTuple):
     variance: float
     design_effect: float
     """The factor by which loans that recur have raised it."""
+    events: float
+    """About how many separate loans with the event it rests on."""
+
+    @property
+    def spread(self) -> Spread:
+        return Spread(self.variance, max(self.events - 1, 1))
 
 
 class Sketches:
@@ -64,4 +71,6 @@ class Sketches:
         variances = np.where(events == 1, np.maximum(variances, for_one_event), variances).clip(0)
         apart = np.sum(buckets**2)
         effect = max(1.0, np.sum(buckets.sum(axis=0) ** 2) / apart) if apart else 1.0
-        return SamplingError(float(effect * variances.sum() / len(rows) ** 2), float(effect))
+        return SamplingError(
+            float(effect * variances.sum() / len(rows) ** 2), float(effect), events.sum() / effect
+        )
