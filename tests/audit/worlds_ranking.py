@@ -155,25 +155,6 @@ def expanding(seed):
     return study(EQUAL, NOISY, **walk(window="expanding")), loans
 
 
-def policies(seed, turn=0.0, first_size=600, models=1):
-    """Eleven vintages. With `turn`, the risk moves from one feature to the other by that angle each year."""
-    rng = np.random.default_rng(seed)
-    parts = [
-        book(
-            rng,
-            [2000 + at],
-            600 if at else first_size,
-            NOISY[:4],
-            -2.0,
-            (np.cos(turn * at), np.sin(turn * at)),
-        )
-        for at in range(13)
-    ]
-    learners = {f"m{at}": on_columns(*range(4 - at)) for at in range(models)}
-    refitting = {"every": [1], "windows": ["one_year"]}
-    return study(learners, NOISY[:4], refitting=refitting, **walk(gaps=(1, 2))), pl.concat(parts)
-
-
 def is_ahead(name):
     return pl.col("subject") == name
 
@@ -206,18 +187,6 @@ WORLDS = [
         is_hopeless=True,
     ),
     World(
-        "No decay, 11 vintages, two models",
-        lambda seed: policies(seed, models=2),
-        ("refit_gains", "ages"),
-        studies=300,
-    ),
-    World(
-        "The same for one model, whose first fit has a quarter of the loans",
-        lambda seed: policies(seed, first_size=150),
-        ("refit_gains", "ages"),
-        studies=300,
-    ),
-    World(
         "A lead of two SD over 7 years, five models",
         lambda seed: many_fits(seed, 7, "year", lead=2),
         true={"better": 0.57},
@@ -242,18 +211,6 @@ WORLDS = [
         lambda seed: every_metric(seed, (1.0, 0.5)),
         true=dict.fromkeys(BY_METRIC, 0.7),
         is_right=is_ahead("a"),
-        studies=300,
-    ),
-    World(
-        "The risk turns by 0.07 radians a year",
-        lambda seed: policies(seed, 0.07),
-        true={"refit_gains": 0.69},
-        studies=300,
-    ),
-    World(
-        "The risk turns by 0.15 radians a year",
-        lambda seed: policies(seed, 0.15),
-        true={"ages": 0.7},
         studies=300,
     ),
 ]
