@@ -3,9 +3,11 @@
 import polars as pl
 import pytest
 from helpers import labelled, month
-from monthly_books import notes_of
+from monthly_books import notes_of, random_book
 
 from vintagelab import StudyError
+from vintagelab.months import to_text
+from vintagelab.sources.tabular import text_files
 
 
 def panel(**columns):
@@ -167,3 +169,24 @@ def test_files_of_several_kinds_make_one_panel():
     panel().tail(4).write_parquet("panel_b.parquet")
     outcome = {"horizon_months": 1, "observe_every_months": 1}
     assert labelled(PANEL_DATA | {"path": "panel_*"}, outcome).equals(labelled(PANEL_DATA, outcome, panel()))
+
+
+@pytest.mark.parametrize("outcome", [{}, {"observe_every_months": 3, "horizon_months": 3}, {"event": "cure"}])
+def test_a_panel_in_order_gives_the_rows_of_a_shuffled_one(outcome, monkeypatch):
+    """In order, most rows are dropped early as repeats of the row above. Shuffled, none is."""
+    monkeypatch.setattr(text_files, "_BLOCK_BYTES", 100_000)
+    rows = pl.DataFrame(
+        [
+            (loan, to_text(row.period), row.status, row.code, "F" * ("F" in row.flags), row.period % 7)
+            for loan, (_, history) in random_book(1, loans=200).items()
+            for row in history
+        ],
+        schema=["loan_id", "month", "status", "exit", "plan", "score"],
+        orient="row",
+    )
+    rows.write_csv("in order.csv", quote_style="never")
+    rows.sample(fraction=1, shuffle=True, seed=1).write_csv("shuffled.csv", quote_style="always")
+    columns = {"status": "status", "exit": "exit", "forbearance": "plan"}
+    data = {"format": "panel", "features": ["score"], "columns": columns}
+    assert labelled(data, outcome, "in order.csv").equals(labelled(data, outcome, "shuffled.csv"))
+    assert notes_of(data, outcome, "in order.csv") == notes_of(data, outcome, "shuffled.csv")

@@ -38,11 +38,12 @@ def check(skim, rows, watched):
     lines = [("|".join(row) + "\n").encode() for row in rows]
     block = b"".join(lines)
     buffer = np.frombuffer(bytearray(block + b"|" * skimming.SPAN), np.uint8)
-    text, kept, count, is_regular = skim(buffer, len(block), PLACES, watched)
+    text, kept, count, is_regular, is_flagged = skim(buffer, len(block), PLACES, watched)
     plain = [(row[0], row[3], row[6]) if len(row) == 8 and not row[4] else None for row in rows]
     changed = [at == 0 or row is None or row != plain[at - 1] for at, row in enumerate(plain)]
     assert list(kept) == [at for at in range(len(rows)) if changed[at] or watched[at % 12]]
     assert text.tobytes() == b"".join(lines[at] for at in kept)
+    assert is_flagged
     assert count == len(rows)
     assert is_regular == all(len(row) == 8 for row in rows)
 

@@ -99,20 +99,16 @@ class Labeller:
         return max(to_fall_behind, self.coverage.months_to_first_payment) + self.coverage.step - 1
 
     def _exclusion(self, decided: pl.Expr) -> pl.Expr:
-        return pl.coalesce(
-            first_reason((pl.col("cutoff").is_null(), "no monthly history")),
-            "excluded",
-            first_reason(
-                (pl.col("first_seen") > pl.col("shuts"), "history starts after the window"),
-                (pl.col("is_survivor"), LATE_ENTRY),
-                (pl.col("shuts") > pl.col("cutoff"), IMMATURE),
-                (
-                    decided.is_null() & (pl.col("last_seen") < pl.col("shuts")),
-                    "history stops inside the window",
-                ),
-                (decided.is_null(), UNKNOWN_ARREARS),
-            ),
+        has_no_history = pl.col("cutoff").is_null()
+        reason = first_reason(
+            (has_no_history, "no monthly history"),
+            (pl.col("first_seen") > pl.col("shuts"), "history starts after the window"),
+            (pl.col("is_survivor"), LATE_ENTRY),
+            (pl.col("shuts") > pl.col("cutoff"), IMMATURE),
+            (decided.is_null() & (pl.col("last_seen") < pl.col("shuts")), "history stops inside the window"),
+            (decided.is_null(), UNKNOWN_ARREARS),
         )
+        return pl.when(has_no_history | pl.col("excluded").is_null()).then(reason).otherwise("excluded")
 
 
 def _first_of_two(rows: pl.DataFrame, rule: Outcome) -> pl.DataFrame:

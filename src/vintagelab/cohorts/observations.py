@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from vintagelab.cohorts.rows import first_reason
+from vintagelab.cohorts.rows import YEAR, first_reason
 from vintagelab.cohorts.timeline import months_covered, next_spell
 from vintagelab.sources.spells import Coverage, is_observed
 from vintagelab.study.outcome import Outcome
@@ -36,9 +37,12 @@ class Observer:
         """A row for each observation, and one excluded row for each loan that is never observed."""
         moments = self._first_defaults() if rule.event == "cure" else self._observations(rule)
         unobserved = self.loans.select("loan").join(moments, on="loan", how="anti")
-        moments = pl.concat([moments, unobserved], how="diagonal").sort("loan", maintain_order=True)
+        moments = pl.concat([moments, unobserved], how="diagonal")
+        # In the order of the store's files, while the rows are still narrow.
+        years = moments.select(YEAR.cast(pl.Int16)).to_series().to_numpy()
+        moments = moments.gather(np.argsort(years, kind="stable"))
         moments = self._describe(moments)
-        loans = self.loans[moments["loan"]]
+        loans = self.loans.drop("originated", "note_rate", "maturity").gather(moments["loan"])
         own = [column for column in loans["x"].struct.unnest() if column.name]
         features = moments["x"].struct.unnest().with_columns(own)
         never = "never reached default" if rule.event == "cure" else "never live in an observation month"

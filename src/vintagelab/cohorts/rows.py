@@ -56,7 +56,11 @@ def as_rows(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def first_reason(*cases: tuple[pl.Expr, str]) -> pl.Expr:
-    return pl.coalesce(pl.when(condition).then(pl.lit(reason)) for condition, reason in cases)
+    # Choosing among numbers and then spelling them is much quicker than choosing among texts.
+    chosen = pl.coalesce(
+        pl.when(condition).then(pl.lit(at, pl.UInt8)) for at, (condition, _) in enumerate(cases)
+    )
+    return pl.lit(pl.Series([reason for _, reason in cases])).gather(chosen)
 
 
 def columns_of(rows: pl.DataFrame, names: tuple[str, ...] | list[str]) -> pl.DataFrame:

@@ -6,15 +6,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 import xxhash
 
-from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR, columns_of
+from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR
 from vintagelab.designs.census import Census, count_rows
 from vintagelab.designs.histories import Histories
 from vintagelab.designs.plan import Selection
 from vintagelab.designs.sampling import select
 from vintagelab.engine.cache import Entry
+
+_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Part(NamedTuple):
@@ -25,21 +28,39 @@ class Part(NamedTuple):
 
 
 def hash_frame(frame: pl.DataFrame) -> str:
-    rows = frame.hash_rows().to_numpy().tobytes() if frame.width else b""
-    return xxhash.xxh3_128_hexdigest(str(frame.schema).encode() + rows)
+    return _digest(frame.schema, frame.hash_rows().to_numpy() if frame.width else np.zeros(0))
+
+
+def _digest(types: object, hashes: np.ndarray) -> str:
+    digest = xxhash.xxh3_128(str(types).encode())
+    digest.update(hashes.data)
+    return digest.hexdigest()
+
+
+def _combined(columns: list[np.ndarray], length: int) -> np.ndarray:
+    """A hash of each row, from those of its cells."""
+    combined = np.zeros(length, np.uint64)
+    for hashes in columns:
+        combined *= _ODD_FACTOR
+        combined += hashes
+    return combined
 
 
 def write_rows(folder: Path, rows: pl.DataFrame, features: Sequence[str]) -> dict[str, Any]:
     count_rows(rows).write_parquet(folder / "census.parquet")
-    rows = rows.with_columns(
-        fingerprint=columns_of(rows, list(features)).hash_rows() if features else pl.lit(0, pl.UInt64)
-    )
+    years = rows.select(YEAR).to_series()
+    if not years.is_sorted():
+        rows = rows.sort(YEAR, maintain_order=True)
     parts = []
-    for (year,), part in (
-        rows.with_columns(year=YEAR).partition_by("year", as_dict=True, include_key=False).items()
-    ):
+    first = 0
+    for length, year in years.sort().rle().struct.unnest().iter_rows():
+        part = rows.slice(first, length)
+        first += length
+        hashed = {column.name: column.hash().to_numpy() for column in part["x"].struct.unnest()}
+        part = part.with_columns(fingerprint=_combined([hashed[name] for name in features], length))
         part.write_parquet(folder / f"{year}.parquet", compression="lz4", statistics=False)
-        columns = {column.name: hash_frame(column.to_frame("value")) for column in part["x"].struct.unnest()}
+        types = part["x"].struct.schema
+        columns = {name: _digest(types[name], values) for name, values in hashed.items()}
         parts.append((year, hash_frame(part.select(*ROW_SCHEMA)), columns))
     numeric = [column.name for column in rows["x"].struct.unnest() if column.dtype.is_numeric()]
     return {"parts": parts, "numeric": numeric, "loans_recur": rows["loan_id"].hash().n_unique() < len(rows)}

@@ -3,14 +3,19 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 Read = TypeVar("Read", pl.Series, pl.DataFrame)
+_LONG = 1000
 
 
 def by_distinct(cells: pl.Series, read: Callable[[pl.Series], Read]) -> Read:
     """What `read(cells)` would give, where it reads each cell on its own. It always also gets a null."""
-    if cells.dtype != pl.String:
+    if cells.null_count() == len(cells):
+        distinct = cells.clear()
+        places = pl.zeros(len(cells), pl.UInt32, eager=True)
+    elif cells.dtype != pl.String:
         distinct = cells.unique().drop_nulls().sort()
         places = distinct.search_sorted(cells).set(cells.is_null(), None)
     else:
@@ -18,5 +23,16 @@ def by_distinct(cells: pl.Series, read: Callable[[pl.Series], Read]) -> Read:
         codes = cells.cast(pl.Categorical(categories))
         distinct = categories.to_series().rename(cells.name)
         places = codes.to_physical()
-    values = read(distinct.extend_constant(None, 1))
-    return values.gather(places.fill_null(len(distinct)))
+    values = read(distinct.extend_constant(None, 1).rechunk())
+    return values.gather(places.fill_null(len(distinct)) if places.has_nulls() else places)
+
+
+def by_runs(cells: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """The same, for a column such as the loan's id, in which equal cells mostly follow each other."""
+    if len(cells) < _LONG or cells.head(_LONG).rle_id().max() > _LONG / 4:  # type: ignore[operator]
+        return read(cells)
+    runs = cells.rle()
+    lengths = runs.struct["len"].to_numpy()
+    return read(runs.struct["value"].rename(cells.name)).gather(
+        np.arange(len(runs), dtype=np.uint32).repeat(lengths)
+    )

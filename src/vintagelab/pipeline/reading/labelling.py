@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from vintagelab import months
@@ -14,6 +15,7 @@ from vintagelab.cohorts.monthly import Labeller
 from vintagelab.cohorts.observations import Observer, market_rates
 from vintagelab.cohorts.rows import as_rows
 from vintagelab.cohorts.settling import settle_histories
+from vintagelab.cohorts.timeline import key_of_month
 from vintagelab.designs.store import hash_frame, write_rows
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.keys import key_of
@@ -21,6 +23,7 @@ from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.pipeline.reading import digests
 from vintagelab.pipeline.reading.digests import VINTAGE, scan
+from vintagelab.sources.distinct import by_runs
 from vintagelab.sources.request import Request
 from vintagelab.sources.spells import SPELL_COLUMNS, Coverage
 from vintagelab.sources.tally import Tally
@@ -82,9 +85,16 @@ def _label_vintage(
         what = "Origination records that repeat a loan, which counts once"
         tally.add("repeated", what, len(listed) - len(loans), f"the vintage {year}")
 
+    id_range = [pl.lit(loans["loan_id"][at]) for at in (0, -1)]
+
+    def number_of(ids: pl.Series) -> pl.Series:
+        numbers = loans.select("loan_id", "loan")
+        return ids.to_frame().join(numbers, on="loan_id", how="left", maintain_order="left")["loan"]
+
     def of_these_loans(name: str) -> pl.DataFrame:
-        numbers = loans.lazy().select("loan_id", "loan")
-        return scan(inputs.histories, name).join(numbers, on="loan_id", maintain_order="left").collect()
+        table = scan(inputs.histories, name).filter(pl.col("loan_id").is_between(*id_range)).collect()
+        table = table.with_columns(loan=by_runs(table["loan_id"], number_of))
+        return table.drop_nulls("loan") if table["loan"].has_nulls() else table
 
     spells = settle_histories(of_these_loans("spells"), rule, coverage, tally)
     histories = {
@@ -119,10 +129,12 @@ def _label_vintage(
 
 def _one_a_month(snapshots: pl.DataFrame) -> pl.DataFrame:
     """The watched rows in order. Of two for one loan-month, the later release's holds."""
+    keys = key_of_month(snapshots["loan"], snapshots["month"])
+    order = np.argsort(keys, kind="stable")
+    if np.diff(keys[order]).all():
+        return snapshots.drop("cutoff").gather(order)
     snapshots = snapshots.sort("loan", "month", "cutoff", descending=[False, False, True])
     repeats = (pl.col("loan") == pl.col("loan").shift()) & (pl.col("month") == pl.col("month").shift())
-    if not snapshots.select(repeats.any()).item():
-        return snapshots.drop("cutoff")
     snapshots = snapshots.unique(maintain_order=True)
     if len(clashes := snapshots.filter(repeats & (pl.col("cutoff") == pl.col("cutoff").shift()))):
         loan, month = clashes.select("loan_id", "month").row(0)

@@ -20,6 +20,7 @@ BLOCK_BYTES = 1 << 20
 BATCH_BYTES = 16 << 20
 SKIM_AFTER_LINES = 50_000
 """For a short file, loading the compiled pass costs more than it saves."""
+_BYTES_IN_A_LINE = 100
 _SPARE_BYTES = 128
 _NEWLINE = ord("\n")
 
@@ -29,6 +30,8 @@ class Lines(NamedTuple):
     numbers: np.ndarray
     months: np.ndarray
     """How many monthly rows each line stands for."""
+    may_have_flags: bool
+    """False where the forbearance fields are known to be empty. They come late in a line."""
 
 
 def line_batches(
@@ -42,21 +45,26 @@ def line_batches(
     skimmer = _Skimmer(shape, every_months)
     lines_read = shape.skip_lines
     batch: list[Lines] = []
+    batch_bytes = 0
+    is_large = member.path.stat().st_size > SKIM_AFTER_LINES * _BYTES_IN_A_LINE
     with member.open() as opened:
         stream: Any = io.BufferedReader(_ReturnsAsNewlines(opened)) if shape.line_end == "\r" else opened
         for _ in range(shape.skip_lines):
             digest.update(stream.readline())
         for buffer, size in _blocks(stream, member.name):
             digest.update(buffer.data[:size])
-            sift = skimmer.skim if skimmer.applies and lines_read >= SKIM_AFTER_LINES else skimmer.keep_all
-            text, kept, count, is_regular = sift(buffer, size)
+            is_long = lines_read >= SKIM_AFTER_LINES or is_large
+            sift = skimmer.skim if skimmer.applies and is_long else skimmer.keep_all
+            text, kept, count, is_regular, may_have_flags = sift(buffer, size)
             months = np.diff(kept, append=count).astype(np.int32)
-            lines = Lines(text.tobytes(), kept.astype(int) + lines_read + 1, months)
+            lines = Lines(text.tobytes(), kept.astype(int) + lines_read + 1, months, may_have_flags)
             batch.append(lines if is_regular else _checked(lines, shape, member.name))
             lines_read += count
-            if sum(len(lines.text) for lines in batch) >= BATCH_BYTES:
+            batch_bytes += len(text)
+            if batch_bytes >= BATCH_BYTES:
                 yield _joined(batch)
                 batch = []
+                batch_bytes = 0
     if batch:
         yield _joined(batch)
 
@@ -70,7 +78,7 @@ class _Skimmer:
         if every_months:
             self.watched[:] = pl.select(is_observed(pl.int_range(12), every_months)).to_series()
 
-    def skim(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    def skim(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool, bool]:
         from vintagelab.sources.agency import skimming
 
         at = {name: position - 1 for name, position in self.layout.month_fields.items()}
@@ -81,19 +89,19 @@ class _Skimmer:
         )
         return skimming.skim(buffer, size, places, self.watched)
 
-    def keep_all(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    def keep_all(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool, bool]:
         text = buffer[:size]
         ends = np.flatnonzero(text == _NEWLINE)
         separators = np.flatnonzero(text == ord(self.shape.separator))
         expected = (self.shape.width - 1) * np.arange(1, len(ends) + 1)
         is_regular = np.array_equal(np.searchsorted(separators, ends), expected)
         has_quotes = self.shape.separator != "|" and bool((text == ord('"')).any())
-        return text, np.arange(len(ends)), len(ends), is_regular and not has_quotes
+        return text, np.arange(len(ends)), len(ends), is_regular and not has_quotes, True
 
 
 def _joined(batch: list[Lines]) -> Lines:
-    texts, numbers, months = zip(*batch, strict=True)
-    return Lines(b"".join(texts), np.concatenate(numbers), np.concatenate(months))
+    texts, numbers, months, flags = zip(*batch, strict=True)
+    return Lines(b"".join(texts), np.concatenate(numbers), np.concatenate(months), any(flags))
 
 
 class _ReturnsAsNewlines(io.RawIOBase):

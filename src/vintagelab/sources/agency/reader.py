@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import polars as pl
 import xxhash
@@ -100,7 +99,8 @@ class _Reader:
 
     def _split(self, lines: Lines) -> pl.DataFrame:
         """The wanted fields as text, with each row's `line` and the number of `months` it stands for."""
-        wanted = {*_ALWAYS_READ, *_CONTRACT, *self.columns, *self.layout.relief_codes}
+        wanted = {*_ALWAYS_READ, *_CONTRACT, *self.columns}
+        wanted.update(self.layout.relief_codes if lines.may_have_flags else ())
         wanted.update(_WATCHED if self.watch else ())
         positions = {**self.layout.loan_fields, **self.layout.month_fields}
         present = {name: at for name, at in positions.items() if name in wanted and at <= self.shape.width}
@@ -126,9 +126,7 @@ class _Reader:
 
     def _without_captions(self, rows: pl.DataFrame, lines: Lines) -> pl.DataFrame:
         dating = rows["month" if self.layout.month_fields else "first_payment"]
-        rows = rows.with_columns(
-            dated=by_distinct(dating, lambda texts: cells.dates(texts, self.layout)["value"])
-        )
+        rows = rows.with_columns(dated=cells.dates(dating, self.layout)["value"])
         if not rows["dated"].has_nulls():
             return rows
         texts = lines.text.split(b"\n")
@@ -145,10 +143,10 @@ class _Reader:
         self._refuse(rows, rows["dated"].is_null(), "month")
         arrears = by_distinct(rows["status"], lambda texts: read_arrears(cells.tidy(texts), days=False))
         exits = self._exits(rows)
-        reliefs = [self._read(rows, name, cells.relief) for name in self.layout.relief_codes]
+        reliefs = [self._read(rows, name, cells.relief) for name in self.layout.relief_codes if name in rows]
         return rows.select(
             "loan_id",
-            *[cells.numbers(rows[name]) for name in _WATCHED if self.watch],
+            *[cells.amounts(rows[name]) for name in _WATCHED if self.watch],
             *arrears,
             start="dated",
             end=pl.col("dated") + pl.col("months") - 1,
@@ -186,14 +184,14 @@ class _Reader:
         return loans.with_columns(month=rows["month"]) if self.layout.month_fields else loans
 
     def _dates(self, rows: pl.DataFrame, name: str) -> pl.Series:
-        dates = by_distinct(rows[name], partial(cells.dates, layout=self.layout))
+        dates = cells.dates(rows[name], self.layout)
         self._refuse(rows, dates["is_junk"], name)
         return dates["value"]
 
     def _read(
         self, rows: pl.DataFrame, name: str, read: Callable[[pl.Series, Layout], pl.DataFrame]
     ) -> pl.Series:
-        found = by_distinct(rows[name], lambda texts: read(texts, self.layout))
+        found = read(rows[name], self.layout)
         what = f"Cells of '{name}' that could not be read, and count as missing"
         self._count(rows, found["is_junk"], "unreadable", what)
         return found["value"].rename(name)
@@ -218,9 +216,8 @@ class _Reader:
 
 
 def _tidy_ids(ids: pl.Series) -> pl.Series:
-    """A loan's rows mostly follow each other, so each run of them is tidied once."""
-    is_new = ids.ne_missing(ids.shift()).scatter(0, True)
-    return cells.tidy(ids.filter(is_new)).gather(is_new.cum_sum() - 1)
+    distinct = ids.filter(ids.ne_missing(ids.shift()))
+    return cells.tidy(ids) if ids.has_nulls() or distinct.str.contains("[^0-9A-Z]").any() else ids
 
 
 def describe_loans(

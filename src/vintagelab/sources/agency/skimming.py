@@ -97,8 +97,10 @@ def _differs(text: np.ndarray, first: int, stop: int, other: int) -> int:
 @kernel()
 def skim(
     text: np.ndarray, size: int, places: Places, watched: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, int, bool]:
-    """The lines to keep, joined; each one's number; how many there were; and whether all were of full width.
+) -> tuple[np.ndarray, np.ndarray, int, bool, bool]:
+    """The lines to keep, joined; each one's number; how many lines there were; and two facts about them.
+
+    The facts are whether all were of full width, and whether any had a flag.
 
     A dropped line extends the kept one above by a month. The first `size` bytes of `text` end with a newline.
     `watched` says, for January to December, whether that month's lines are always kept.
@@ -112,6 +114,7 @@ def skim(
     month_above = _NOT_A_MONTH
     flags_above = np.uint64(0)
     regular = True
+    flagged = False
     while begin < size:
         starts[0] = at = begin
         fields = 0
@@ -160,6 +163,7 @@ def skim(
             status_above = starts[places.status]
         month_above = month
         flags_above = flags
+        flagged |= flags != 0
         begin = at + 1
         line += 1
-    return kept[:kept_size], numbers[:kept_lines], line, regular
+    return kept[:kept_size], numbers[:kept_lines], line, regular, flagged

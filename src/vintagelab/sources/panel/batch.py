@@ -24,7 +24,7 @@ class PanelBatch:
     meanings: PanelCells
 
     def rows(self, tally: Tally) -> pl.DataFrame:
-        """All of their columns but `loan_id`."""
+        """All of their columns but `loan_id` and `end`."""
         mapped = self.meanings.data.columns
         month = self._read(self.cells[mapped.month], PanelCells.reporting_months)
         for column in (self.cells[mapped.id], month):
@@ -42,7 +42,6 @@ class PanelBatch:
         return pl.select(
             *self._arrears(),
             start=month,
-            end=month,
             exit=exits,
             exit_month=effective.set(is_open, None),
             relief=self._relief(),

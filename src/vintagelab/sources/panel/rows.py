@@ -1,6 +1,7 @@
 """Streams a panel's rows, and remembers each loan's first on the way."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,8 @@ import polars as pl
 from vintagelab.errors import StudyError
 from vintagelab.sources.panel.batch import PanelBatch
 from vintagelab.sources.panel.cells import PanelCells
-from vintagelab.sources.spells import Exit
+from vintagelab.sources.panel.thinning import Thinner
+from vintagelab.sources.spells import Exit, Watch
 from vintagelab.sources.tabular.cells import as_text
 from vintagelab.sources.tabular.columns import ColumnReader
 from vintagelab.sources.tabular.table import Table
@@ -26,13 +28,14 @@ class PanelRows:
     reader: ColumnReader
     """The one that suits the first rows."""
 
-    def __init__(self, tables: list[Table], data: PanelData, carried: dict[str, str]) -> None:
+    def __init__(self, tables: list[Table], data: PanelData, carried: dict[str, str], watch: Watch) -> None:
         """`carried` maps the columns that go along as `cells` to the keys that name them."""
         self.tables = tables
         self.data = data
         self.carried = list(dict.fromkeys([data.columns.id, *carried]))
-        deciding = data.columns.named("status", "days_past_due", "forbearance", *_EXIT_KEYS, "month")
-        self.keys = {**data.columns.named("id"), **carried, **deciding}
+        deciding = data.columns.named("status", "days_past_due", "forbearance", *_EXIT_KEYS)
+        self.keys = {**data.columns.named("id"), **carried, **deciding, **data.columns.named("month")}
+        self.thinner = Thinner(data, list(dict.fromkeys([data.columns.id, *deciding])), watch)
         self.tally = Tally()
         self._ids = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
         self._first_months = np.zeros(0, np.int32)
@@ -43,13 +46,16 @@ class PanelRows:
         """Rows as `gather_history` takes them."""
         mapped = self.data.columns
         for table in self.tables:
-            for cells, lines in table.read_stored(self.keys, date=mapped.month):
+            for cells, lines in table.read_stored(
+                self.keys, date=mapped.month, thin=self.thinner.rows_to_keep
+            ):
                 if cells.is_empty():
                     continue
                 if not self._first_rows:
                     self.reader = ColumnReader.of(table, cells, self.data)
                 cells = cells.with_columns(as_text(cells[mapped.id]))
                 rows = PanelBatch(cells, lines, table, PanelCells(self.reader, self.data)).rows(self.tally)
+                rows = rows.with_columns(end=rows["start"] + self.thinner.months_of(lines) - 1)
                 # The categories live only as long as a column that uses them.
                 self._ids = cells[mapped.id].cast(self._ids.dtype)
                 carried = cells.select(pl.selectors.by_name(self.carried)).to_struct()
@@ -62,8 +68,12 @@ class PanelRows:
             raise StudyError(f"{self.tables[0].name}: the table has no rows.")
 
     def named(self, rows: pl.DataFrame) -> pl.DataFrame:
-        names = self._ids.dtype.categories.to_series()  # type: ignore[attr-defined]
-        return rows.with_columns(loan_id=names.gather(rows["loan_id"]))
+        return rows.with_columns(loan_id=self._names.gather(rows["loan_id"]))
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        numbers = pl.int_range(len(self._first_months), dtype=pl.UInt32, eager=True)
+        return numbers.cat.to(self._ids.dtype).cast(pl.String)
 
     def first_rows(self) -> pl.DataFrame:
         """`loan_id`, `start` and `cells`. A loan has several only if its first month is given twice."""
@@ -76,6 +86,13 @@ class PanelRows:
 
     def _hold_back_exits(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Some exports repeat a loan's exit and its date on all of its rows. It is open until that date."""
+        repeats = (pl.col("exit") != Exit.OPEN) & (pl.col("end") > pl.col("start"))
+        if rows.select(repeats.any()).item():
+            months = pl.int_ranges("start", pl.col("end") + 1, dtype=pl.Int32)
+            each_month = (
+                rows.filter(repeats).with_columns(start=months).explode("start").with_columns(end="start")
+            )
+            rows = pl.concat([rows.filter(~repeats), each_month])
         is_early = (rows["exit_month"] > rows["start"]).fill_null(False)
         self._announced.append(rows.select("loan_id", "exit", "exit_month").filter(is_early).unique())
         if not is_early.any():

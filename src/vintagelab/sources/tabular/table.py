@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import multimode
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from vintagelab.errors import StudyError, suggest
@@ -53,18 +54,29 @@ class Table:
             yield pl.DataFrame([as_text(column) for column in batch.cells])
 
     def read_stored(
-        self, keys: dict[str, str], date: str | None = None, outcome: str | None = None
+        self,
+        keys: dict[str, str],
+        date: str | None = None,
+        outcome: str | None = None,
+        thin: Callable[[Batch], np.ndarray] | None = None,
     ) -> Iterator[Batch]:
         """The columns in `keys`, which maps each to the study key that names it, in their stored types.
 
         Empty cells are null. Lines that hold no loan go to the ledger. The column `date`, or else
-        `outcome`, tells a row of totals from a loan that only starts with such a word.
+        `outcome`, tells a row of totals from a loan that only starts with such a word. `thin` picks, from the
+        untidied cells, the rows that are worth handing on. The others count as data.
         """
         positions = {column: self.position(column, key) for column, key in keys.items()}
         for stored, lines in self.load(sorted(set(positions.values()))):
-            cells = stored.select(
-                _tidy(pl.col(str(at)), stored.schema[str(at)]).alias(name) for name, at in positions.items()
-            )
+            if thin:
+                kept = thin(
+                    Batch(pl.DataFrame({name: stored[str(at)] for name, at in positions.items()}), lines)
+                )
+                self.ledger.rows += len(lines) - len(kept)
+                if len(kept) < len(lines):
+                    stored = stored.gather(kept)
+                    lines = lines.gather(kept)
+            cells = pl.DataFrame([tidy(stored[str(at)]).rename(name) for name, at in positions.items()])
             batch = Batch(cells, lines)
             if self.separator is not None:
                 batch = self._without_filler(batch, stored, date, outcome)
@@ -76,10 +88,7 @@ class Table:
     ) -> Batch:
         first = stored.to_series(0)
         has_gap = batch.cells.select(pl.any_horizontal(pl.nth(0).is_null(), pl.nth(-1).is_null())).to_series()
-        is_name = first.str.strip_chars().is_in(list(filter(None, self.header))) | first.str.starts_with(
-            "\ufeff"
-        )
-        is_odd = has_gap | is_name | first.str.contains(_SUMMARY)
+        is_odd = has_gap | self._may_lead_filler(first)
         suspects = is_odd.fill_null(True).arg_true()
         if suspects.is_empty():
             return batch
@@ -91,6 +100,10 @@ class Table:
             self.ledger.skip(reason, batch.lines[suspects].filter(reasons == reason).to_list())
         is_kept = pl.repeat(True, len(stored), eager=True).scatter(suspects, reasons.is_null())
         return Batch(batch.cells.filter(is_kept), batch.lines.filter(is_kept))
+
+    def _may_lead_filler(self, first: pl.Series) -> pl.Series:
+        is_name = first.str.strip_chars().is_in(list(filter(None, self.header)))
+        return is_name | first.str.starts_with("\ufeff") | first.str.contains(_SUMMARY)
 
     def _refuse_other_headers(self, stored: pl.DataFrame, lines: pl.Series) -> None:
         """Files pasted one under another may order their columns differently."""
@@ -140,16 +153,16 @@ def _is_no_loan(cells: pl.DataFrame, date: str | None, outcome: str | None) -> p
     return cells[outcome].str.contains(_SUMMARY).fill_null(True) | is_sum_or_mean.fill_null(False)
 
 
-def _tidy(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    if dtype == pl.Duration:
-        return cell.dt.total_days()
-    if dtype == pl.Datetime:
-        return cell.dt.date()
-    if dtype.is_float():
-        return cell.fill_nan(None)
-    if dtype.is_numeric() or dtype == pl.Date:
-        return cell
-    return cell.cast(pl.String).str.strip_chars().replace("", None)
+def tidy(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_days()
+    if cells.dtype == pl.Datetime:
+        return cells.dt.date()
+    if cells.dtype.is_float():
+        return cells.fill_nan(None)
+    if cells.dtype.is_numeric() or cells.dtype == pl.Date:
+        return cells
+    return cells.cast(pl.String).str.strip_chars().replace("", None)
 
 
 def header_row(rows: list[list[str]]) -> int | None:

@@ -12,6 +12,7 @@ from vintagelab.errors import StudyError
 from vintagelab.sources.files import Member
 from vintagelab.sources.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from vintagelab.sources.tabular.ledger import TITLE, Ledger
+from vintagelab.sources.tabular.plain_blocks import plain_batches
 from vintagelab.sources.tabular.table import HEAD_ROWS, Batch, NoTableError, Table, header_row
 from vintagelab.sources.tabular.text_lines import SEPARATORS, LineKeeper
 
@@ -83,7 +84,8 @@ def _batches(member: Member, encoding: str, keeper: LineKeeper) -> Iterator[Batc
 
     with member.open() as stream:
         try:
-            for parsed in _parse(stream, encoding, keeper):
+            rest = (yield from plain_batches(stream, keeper, _BLOCK_BYTES)) if encoding == "utf-8" else stream
+            for parsed in _parse(rest, encoding, keeper) if rest else ():
                 yield keeper.place(parsed)
         except UnicodeError:
             raise _wrong_encoding(member) from None
@@ -108,7 +110,7 @@ def _parse(stream: Any, encoding: str, keeper: LineKeeper) -> Iterator["pa.Recor
         arrow_csv.ReadOptions(
             use_threads=False,
             block_size=_BLOCK_BYTES,
-            skip_rows=keeper.last_line,
+            skip_rows=keeper.records_read,
             column_names=names,
             encoding=encoding,
         ),

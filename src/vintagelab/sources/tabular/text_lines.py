@@ -31,6 +31,23 @@ class LineKeeper:
     """The parser numbers records, which lag this far behind lines."""
     _first_cells: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
 
+    @property
+    def records_read(self) -> int:
+        return self.last_line - self._continued
+
+    def restart_records(self) -> None:
+        """The parser will start at the next line, and call that its first record."""
+        self._continued = self.last_line
+
+    def place_plain(self, cells: pl.DataFrame) -> Batch:
+        """Rows that were read without the parser, and are known to be a whole line each."""
+        self._first_cells = cells.to_series(0)
+        lines = np.arange(len(cells), dtype=np.uint32) + (self.last_line + 1)
+        self._check_unnamed(cells, lines)
+        self.last_line += len(cells)
+        self.restart_records()
+        return Batch(cells, pl.Series(lines))
+
     def set_aside(self, row: Any) -> str:
         """The parser's handler for a row with too few or too many fields. It runs ahead of `place`."""
         self._ragged.append(row)
@@ -40,7 +57,7 @@ class LineKeeper:
         """Give each parsed row its line, and judge the ragged lines among them."""
         cells = pl.DataFrame(parsed)
         self._first_cells = cells.to_series(0) if len(cells) else self._first_cells
-        records = np.arange(len(cells)) + (self.last_line - self._continued + 1)
+        records = np.arange(len(cells)) + (self.records_read + 1)
         ragged = self._take_ragged(records)
         broken = [at for at, column in enumerate(parsed.columns) if _holds_breaks(column)]
         breaks = np.zeros(len(cells), np.int64)
