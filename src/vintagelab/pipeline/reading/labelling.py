@@ -85,14 +85,14 @@ def _label_vintage(
         what = "Origination records that repeat a loan, which counts once"
         tally.add("repeated", what, len(listed) - len(loans), f"the vintage {year}")
 
-    id_range = [pl.lit(loans["loan_id"][at]) for at in (0, -1)]
+    in_range = pl.col("loan_id").is_between(pl.lit(loans["loan_id"][0]), pl.lit(loans["loan_id"][-1]))
 
     def number_of(ids: pl.Series) -> pl.Series:
         numbers = loans.select("loan_id", "loan")
         return ids.to_frame().join(numbers, on="loan_id", how="left", maintain_order="left")["loan"]
 
     def of_these_loans(name: str) -> pl.DataFrame:
-        table = scan(inputs.histories, name).filter(pl.col("loan_id").is_between(*id_range)).collect()
+        table = scan(inputs.histories, name).filter(in_range).collect()
         table = table.with_columns(loan=by_runs(table["loan_id"], number_of))
         return table.drop_nulls("loan") if table["loan"].has_nulls() else table
 
