@@ -124,6 +124,8 @@ def simulate(
         str, Option(help="freddie, freddie-2016, -2017, -2020, -2021, -r47, fannie, fannie-pair or panel.")
     ] = "freddie",
     risk: Annotated[str, Option(help="linear, nonlinear or interactions.")] = "nonlinear",
+    forbearance: Annotated[float, Option(help="The share of loans offered a pause in their payments.")] = 0,
+    bought_late: Annotated[float, Option(help="The share of loans first seen at 18 months old.")] = 0,
     seed: Annotated[int, Option(min=0, help="Seeds every draw.")] = 1,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -136,15 +138,15 @@ def simulate(
         until=until,
         layout=layout,
         risk=risk,
+        forbearance=forbearance,
+        bought_late=bought_late,
         seed=seed,
         jobs=jobs,
         quiet=quiet,
     )
-    _say(
-        quiet,
-        f"Wrote {loans_per_year * (years[1] - years[0] + 1):,} simulated loans. Next: vintagelab init "
-        f"{folder}",
-    )
+    drawn = loans_per_year * (years[1] - years[0] + 1)
+    unseen = ", less those that had left or fallen behind before they were bought" if bought_late else ""
+    _say(quiet, f"Wrote {drawn:,} simulated loans{unseen}. Next: vintagelab init {folder}")
 
 
 @app.command()
