@@ -13,10 +13,12 @@ from vintagelab.analyses import (
     learned,
     learning,
     lifetime,
+    migration,
     ranking,
     refitting,
     runoff,
     segments,
+    vintages,
 )
 from vintagelab.analyses.analysis import Analysis
 from vintagelab.errors import StudyError
@@ -30,6 +32,8 @@ ANALYSES = [
     ranking.RANKING,
     ranking.REFITS,
     calibration.CALIBRATION,
+    vintages.VINTAGES,
+    migration.MIGRATION,
     ageing.AGEING,
     ageing.DECAY,
     learning.LEARNING,
