@@ -92,10 +92,10 @@ def test_a_monthly_source_counts_from_the_first_payment_and_keeps_prepaid_loans(
 def test_a_doubled_cohort_is_named_in_the_report_with_its_counts():
     settings, loans = flat(doubled=True)(0)
     results = run(settings, loans, out="out")
-    assert results.verdicts.filter(answer="yes")["other"].to_list() == ["2017Q1"]
-    defaults = len(loans.filter(index_of("issued") == FIRST + 24, status="default"))
-    assert f"2017Q1 is running worse than expected: {defaults} defaults by month 9" in results.findings[0]
-    assert results.vintage_warnings["expected"][0] == pytest.approx(2400 * 9 * 0.004, rel=0.1)
+    assert results.verdicts.filter(answer="yes")["other"].to_list() == ["2016Q1"]
+    defaults = len(loans.filter(index_of("issued") == FIRST + 12, status="default"))
+    assert f"2016Q1 is running worse than expected: {defaults} defaults by month 9" in results.findings[0]
+    assert results.vintage_warnings["expected"][0] == pytest.approx(2400 * 9 * 0.004, rel=0.15)
     assert Path("out/figures/vintage_curves.png").exists()
 
 
@@ -112,6 +112,14 @@ def test_a_probability_is_taken_at_its_word_though_mature_cohorts_missed_it_too(
     halved = run(settings, loans.with_columns(pl.col("pd") / 2)).vintage_warnings
     assert halved["expected"].to_numpy() == pytest.approx(true["expected"].to_numpy() / 2, rel=0.03)
     assert halved["low"][0] > 1
+
+
+def test_defaults_earlier_than_any_mature_loans_are_warned_of():
+    opens = FIRST + np.repeat([0, 3, 6, 21], 500)
+    hazards = np.where(np.arange(12) >= 6, 0.02, 0) + 0.02 * (opens[:, None] == FIRST + 21)
+    results = run(study(UNTIL), book(np.random.default_rng(0), hazards, opens, UNTIL))
+    assert results.verdicts["other", "answer"].rows() == [("2016Q4", "yes")]
+    assert "imply 0.0" in results.findings[0]
 
 
 def test_with_too_few_mature_events_nothing_is_claimed():

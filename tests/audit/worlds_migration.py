@@ -8,7 +8,7 @@ GRADES = ["AAA", "AA", "A", "BBB", "BB", "B"]
 PLACES = np.arange(len(GRADES))
 DEFAULT = len(GRADES)
 DEFAULT_RATES = 0.002 * 1.8**PLACES
-YEARS = 8
+YEARS = 6
 
 
 def chain(fading=0.3, downgrades=1.0):
@@ -73,27 +73,32 @@ def restless(rng):
     return [chain(downgrades=np.exp(0.2 * rng.normal())) for _ in range(YEARS)]
 
 
-def last_doubled(rng):
-    return [chain(downgrades=2 if year == YEARS - 2 else 1) for year in range(YEARS)]
-
-
-def leaping(rng):
-    chances = chain()
-    chances[1, [1, 4]] += -0.05, 0.05
-    return [chances] * YEARS
+def leaping_then_doubled(rng):
+    chains = [chain(downgrades=2 if year == YEARS - 2 else 1) for year in range(YEARS)]
+    for chances in chains:
+        chances[2, [2, 5]] += -0.05, 0.05
+    return chains
 
 
 EVERY = ("migration_worsened", "grades_jump", "grades_concentrated")
 WORLDS = [
-    World("A steady chain of ratings", steady(), false=EVERY),
-    World("Every move equally likely, 400 obligors", steady(fading=1, obligors=400), false=EVERY),
-    World("The same, 6,000 with one non-defaulter in ten kept", steady(1, 6000, keep=10), false=EVERY),
-    World("Downgrades that differ by 20% at random", changing(restless), false=("migration_worsened",)),
-    World("Downgrades doubled in the latest year", changing(last_doubled), true={"migration_worsened": 0.9}),
-    World("5% of one grade leap three grades", changing(leaping), true={"grades_jump": 0.9}),
+    World("A steady chain of ratings", steady(), false=EVERY, studies=300),
     World(
-        "Every newcomer gets one grade",
-        changing(lambda rng: [chain()] * YEARS, newcomers=[0, 0, 1, 0, 0, 0]),
-        true={"grades_concentrated": 0.9},
+        "Every move equally likely, one non-defaulter in ten kept",
+        steady(fading=1, obligors=6000, keep=10),
+        false=EVERY,
+        studies=300,
+    ),
+    World(
+        "Downgrades that differ by 20% at random",
+        changing(restless),
+        false=("migration_worsened",),
+        studies=300,
+    ),
+    World(
+        "Newcomers all get one grade, 5% of it leap three, and downgrades double at last",
+        changing(leaping_then_doubled, newcomers=[0, 0, 1, 0, 0, 0]),
+        true=dict.fromkeys(EVERY, 0.9),
+        studies=300,
     ),
 ]

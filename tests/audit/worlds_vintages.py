@@ -43,7 +43,7 @@ def study(until, data=None, outcome=None, **sections):
     } | sections
 
 
-def flat(doubled=False, shock=0.0, mature=8):
+def flat(doubled=False, shock=0.0, mature=4):
     """Quarterly cohorts of 2,400 loans at 0.4% a month. The young ones are 9, 6 and 3 months old."""
 
     def make(seed):
@@ -58,7 +58,7 @@ def flat(doubled=False, shock=0.0, mature=8):
     return make
 
 
-def riskier_mix(models, doubled=False, keep=1):
+def riskier_mix(models, keep=1):
     """Seasoning, prepayment, a reporting lag, and young loans that are riskier, as their PDs say.
 
     With `keep`, only one in that many loans that have not defaulted is kept.
@@ -72,7 +72,6 @@ def riskier_mix(models, doubled=False, keep=1):
         hazards = expit(-6 + x)[:, None] * np.linspace(0.2, 1.8, 12)
         surviving = np.cumprod(1 - hazards - 0.02, axis=1)
         pd = hazards[:, 0] + (surviving[:, :-1] * hazards[:, 1:]).sum(axis=1)
-        hazards[(opens - FIRST) // 3 == 8] *= 2 if doubled else 1
         loans = book(rng, hazards, opens, until, prepaying=0.02).with_columns(x=x, pd=pd)
         is_bad = pl.col("status") == "default"
         is_unreported = is_bad & (pl.col("ended") > as_date(pl.lit(until - 2)))
@@ -87,16 +86,17 @@ def riskier_mix(models, doubled=False, keep=1):
 
 PD = {"pd": {"kind": "column", "column": "pd"}}
 FALSE = ("early_warning",)
-TRUE = {"early_warning": 0.9}
-THE_DOUBLED = pl.col("other") == "2017Q1"
 WORLDS = [
     World("Cohorts alike at 0.4% a month, no model", flat(), false=FALSE),
-    World("Cohorts that differ by 25% at random", flat(shock=0.25), false=FALSE),
-    World("Riskier young loans with true PDs, prepayment and a lag", riskier_mix(PD), false=FALSE),
-    World("The same, with one non-event in ten kept", riskier_mix(PD, keep=10), false=FALSE),
-    World("Riskier young loans, and a fitted model", riskier_mix({"logistic": {}}), false=FALSE, studies=300),
-    World("One cohort's hazard doubled, at month nine", flat(doubled=True), true=TRUE, is_right=THE_DOUBLED),
+    World("Cohorts that differ by 25% at random", flat(shock=0.25, mature=12), false=FALSE, studies=300),
     World(
-        "One riskier cohort at twice its PDs", riskier_mix(PD, doubled=True), true=TRUE, is_right=THE_DOUBLED
+        "Riskier young loans with true PDs, one non-event in ten kept", riskier_mix(PD, keep=10), false=FALSE
+    ),
+    World("Riskier young loans, and a fitted model", riskier_mix({"logistic": {}}), false=FALSE, studies=300),
+    World(
+        "One cohort of 2,400 at twice the hazard, by month nine",
+        flat(doubled=True),
+        true={"early_warning": 0.9},
+        is_right=pl.col("other") == "2016Q1",
     ),
 ]

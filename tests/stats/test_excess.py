@@ -17,6 +17,12 @@ def test_an_expectation_from_another_count_gives_the_negative_binomials():
     assert tail == pytest.approx(stats.nbinom.sf(11, 20, 20 / 25))
 
 
+@pytest.mark.parametrize("earlier", [0, 1, 7])
+def test_against_a_count_from_ten_times_the_exposure_the_test_is_the_exact_binomial(earlier):
+    excess = Excess(4, earlier / 10, error=1 / max(earlier, 1), grain=0.1)
+    assert excess.tail(1, above=True) == pytest.approx(stats.binom.sf(3, 4 + earlier, 1 / 11))
+
+
 def test_heavier_weights_are_no_more_evidence():
     assert Excess(120, 50, scale=10).tail(1, above=True) == pytest.approx(Excess(12, 5).tail(1, above=True))
 

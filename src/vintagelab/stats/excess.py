@@ -25,12 +25,19 @@ class Excess(NamedTuple):
     """The variance of the expectation, over its square."""
     unrest: Spread = Spread(0.0)
     """The relative variance by which one period differs from the next, beyond sampling."""
+    grain: float = 0.0
+    """What one more event among those behind the expectation would add to it."""
 
     def tail(self, ratio: float, above: bool) -> float:
         """The chance of this many or more (or fewer), were the true mean `ratio` times the expected one."""
         count = self.observed / self.scale
-        mean = ratio * self.expected / self.scale
-        noise = max(self.error + self.unrest.variance, _LEAST_NOISE)
+        # With that event added, the upper tail is that of the exact test of two Poisson counts.
+        grain = self.grain if above else 0.0
+        if not (expected := self.expected + grain):
+            return 1.0
+        mean = ratio * expected / self.scale
+        error = (self.error * self.expected**2 + grain**2) / expected**2
+        noise = max(error + self.unrest.variance, _LEAST_NOISE)
         share = mean * noise / (1 + mean * noise)
         if above:
             chance = betainc(count, 1 / noise, share) if count else 1.0
@@ -72,6 +79,7 @@ def unrest_of(observed: np.ndarray, expected: np.ndarray, scale: np.ndarray) -> 
     if not square_of_level:
         return Spread(0.0)
     variance = np.average(beyond, weights=weight) / square_of_level / 2
+    variance *= 1 + 1 / len(ratio)  # the common level is itself their mean
     steps = weight.sum() ** 2 / (weight @ weight)
     # Neighbouring steps share a period.
     return Spread(max(float(variance), 0.0), float(2 * steps**2 / (3 * steps - 1)))

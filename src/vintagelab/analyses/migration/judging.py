@@ -51,11 +51,9 @@ def judge_latest(matrices: list[Matrix], subject: str, what: str, settings: Migr
         np.array([matrix.starting @ usual for matrix in earlier]),
         np.array([scale(matrix) for matrix in earlier]),
     )
-    # The usual rate has the earlier periods' own unrest in it.
-    unrest = unrest._replace(variance=unrest.variance * (1 + 1 / len(earlier)))
-    (judged,) = judge_excesses(
-        [Excess(observed, expected, scale(latest), error, unrest)], settings.ratio_matters
-    )
+    grain = scale(latest) * latest.starting.sum() / starting.sum()
+    excess = Excess(observed, expected, scale(latest), error, unrest, grain)
+    (judged,) = judge_excesses([excess], settings.ratio_matters)
     facts += (
         f", against {w.percent(expected / latest.starting.sum())} for the same mix in the "
         f"{len(earlier)} periods before"

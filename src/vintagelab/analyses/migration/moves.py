@@ -7,7 +7,7 @@ import polars as pl
 from vintagelab.analyses.migration.settings import DEFAULT, EXIT, UNRATED
 from vintagelab.errors import StudyError
 from vintagelab.models.encoding import RARE
-from vintagelab.sources.tabular.cells import as_labels, as_text, recode
+from vintagelab.sources.tabular.cells import as_label, as_text, recode
 
 _MOST_GRADES = 50
 _WEIGHT = pl.col("weight")
@@ -30,17 +30,15 @@ def tally(moves: pl.DataFrame, step: int) -> pl.DataFrame:
 
 
 def labels_of(names: Sequence[str]) -> list[str]:
-    return as_labels(pl.Series(names, dtype=pl.String)).to_list()
+    return [as_label(name.strip()) for name in names]
 
 
 def grades_of(cells: pl.Series, defaults: Sequence[str]) -> pl.Series:
     """Each cell's grade as the user spells it, or `default`, `exit` or `unrated`."""
     values = cells.drop_nulls().unique()
     meanings = dict.fromkeys(labels_of([DEFAULT, *defaults]), DEFAULT) | {EXIT: EXIT, UNRATED: UNRATED}
-    names = [
-        meanings.get(label, text.strip()) if label else UNRATED
-        for label, text in zip(as_labels(values), as_text(values), strict=True)
-    ]
+    texts = [text.strip() for text in as_text(values)]
+    names = [meanings.get(as_label(text), text) or UNRATED for text in texts]
     return recode(cells, values, pl.Series(names, dtype=pl.Categorical)).fill_null(UNRATED)
 
 
@@ -53,7 +51,7 @@ def holders_of(ids: pl.Series, grades: pl.Series) -> pl.DataFrame:
 def spellings_of(holders: pl.DataFrame, column: str, listed: Sequence[str]) -> dict[str, str]:
     """What to call each grade: its commonest spelling, or `RARE` where it would describe one loan."""
     held = holders.group_by("grade").agg(pl.sum("loans")).sort("loans", "grade", descending=[True, False])
-    held = held.with_columns(label=as_labels(held["grade"]))
+    held = held.with_columns(label=pl.Series(labels_of(held["grade"].to_list())))
     if (count := held["label"].n_unique()) > _MOST_GRADES:
         raise StudyError(
             f"migration.grade: '{column}' has {count:,} values, and a rating may have {_MOST_GRADES}. Name a "

@@ -92,6 +92,12 @@ def _states(context: Context) -> dict[str, str]:
     return {grade: "current" if grade == "0" else days.get(grade, grade) for grade in grades}
 
 
+def _in_per_cent(share: float | None) -> str:
+    if share is None:
+        return ""
+    return "<0.1" if share < 0.0005 else w.fixed(100 * share, 1)
+
+
 def _matrix(context: Context) -> Figure:
     latest = context.tables["migration_periods"]["period"][-1]
     cells = context.tables["migration"].filter(period=latest)
@@ -108,7 +114,7 @@ def _matrix(context: Context) -> Figure:
             [f"{names.get(state, state)} ({w.count(total)})" for state, total in grid["from", "total"].rows()]
         ),
         value=100 * pl.col("share").fill_null(0),
-        label=pl.Series(["" if share is None else w.fixed(100 * share, 1) for share in grid["share"]]),
+        label=pl.Series([_in_per_cent(share) for share in grid["share"]]),
     )
     caption = (
         "Each row adds up to 100%, and its count of loans is in brackets. A default in between counts, even "

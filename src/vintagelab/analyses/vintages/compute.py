@@ -101,7 +101,7 @@ def _warnings(
     if len(young) and mature_events >= MIN_EVENTS_FOR_INTERVAL:
         is_probability = bool(model and study.models[model].is_probability)
         progress = list(progress_of_young(loans, horizon, step, is_probability, states_level))
-        why_not = "no comparable mature loan had an event so early"
+        why_not = "no mature loan is comparable with its loans"
 
     matters = study.settings(Vintages).ratio_matters
     verdicts = {}
@@ -125,7 +125,7 @@ def _warnings(
                 "loans": found.loans,
                 "events": found.excess.observed,
                 "expected": found.excess.expected,
-                "ratio": found.excess.observed / found.excess.expected,
+                "ratio": found.excess.observed / expected if (expected := found.excess.expected) else None,
                 "low": judged.low,
                 "high": judged.high if judged.high < float("inf") else None,
                 "predicted": found.predicted if states_level else None,

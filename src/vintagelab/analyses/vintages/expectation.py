@@ -79,14 +79,16 @@ def progress_of_young(
         cohort = cohorts.row(int(at), named=True)
         own = tally.of(int(at))
         expected = own.risk * usual * level[:, None]
-        if not (total := float(expected.sum())):
-            continue
+        total = float(expected.sum())
         each_event = ratio_or_zero(own.risk, pool.risk) * level[:, None]
+        if not each_event.any():
+            continue
+        grain = np.average(each_event, weights=own.risk) * _scale(pool, 1.0)
         if states_level:
             # Only the timing is borrowed, so one more mature event in a band takes from the band's others.
             each_event -= ratio_or_zero(_by_band(expected, step), _by_band(pool.events, step))[:, None]
         scale = _scale(own, cohort["squares"] / cohort["loans"])
-        error = (each_event**2 * pool.event_squares).sum() / total**2
+        error = (each_event**2 * pool.event_squares).sum() / total**2 if total else 0.0
         error += _thinning_error(cohort, scale) + pool_error
         months = min(cohort["months"], horizon)
         unrest = unrest_of(
@@ -94,7 +96,7 @@ def progress_of_young(
             (mature.risk * usual)[:, :, :months].sum(axis=(1, 2)),
             np.array([_scale(mature.of(other), scale) for other in range(len(mature.risk))]),
         )
-        excess = Excess(float(own.events[is_comparable].sum()), total, scale, error, unrest)
+        excess = Excess(float(own.events[is_comparable].sum()), total, scale, error, unrest, grain)
         yield Progress(cohort["cohort"], months, cohort["loans"], cohort["predicted"], excess)
 
 

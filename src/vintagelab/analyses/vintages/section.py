@@ -6,12 +6,14 @@ from vintagelab.analyses.vintages.settings import Vintages
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
+from vintagelab.tables import numbers, texts
 from vintagelab.verdicts import Verdict
 
 _QUESTION = "Is a young cohort running worse than expected?"
 _USUAL = "Mature cohorts"
 _QUIET = "Young cohorts"
-_WARNED = "Running worse"
+_MARK = " \N{BLACK UP-POINTING TRIANGLE}"
+_WARNED = f"Running worse{_MARK}"
 _COLOURS = {_USUAL: "#6b7480", _QUIET: "#0072B2", _WARNED: "#D55E00"}
 _ANSWERS = {"yes": "running worse", "no": "cleared", "undecided": "cannot tell yet"}
 _MOST_NAMED = 6
@@ -33,13 +35,19 @@ def section(context: Context) -> Section | None:
 
 def _judged(context: Context, verdicts: list[Verdict]) -> pl.DataFrame:
     if not context.has("vintage_warnings"):
-        return pl.DataFrame(schema={"period": pl.String, "answer": pl.String, "low": pl.Float64})
+        return pl.DataFrame(schema=texts("period answer") | numbers("events expected low"))
     answers = pl.DataFrame(
         [(verdict.other, verdict.answer, verdict.p_value, verdict.text) for verdict in verdicts],
         schema=["period", "answer", "p_value", "text"],
         orient="row",
     )
     return context.tables["vintage_warnings"].join(answers, on="period", maintain_order="left")
+
+
+def _by_concern(judged: pl.DataFrame) -> pl.DataFrame:
+    """Warnings first, by their events over the expectation. The rest by how near they are to one."""
+    excess = pl.when(answer="yes").then(pl.col("events") - pl.col("expected"))
+    return judged.sort(excess, "low", "period", descending=True, nulls_last=True)
 
 
 def _finding(context: Context, verdicts: list[Verdict], judged: pl.DataFrame) -> Finding:
@@ -49,7 +57,7 @@ def _finding(context: Context, verdicts: list[Verdict], judged: pl.DataFrame) ->
     if not len(judged):
         return Finding(_QUESTION, "open", "Cannot tell", "Too little to compare with", verdicts[0].text)
     warned = judged.filter(answer="yes")
-    worst = (warned if len(warned) else judged).sort("low", "ratio").row(-1, named=True)
+    worst = _by_concern(judged).row(0, named=True)
     figure = (
         f"{worst['period']}: {_events(context, worst['events'])} by month {worst['months_on_book']}, "
         f"{_expected(worst['expected'])} expected"
@@ -59,12 +67,15 @@ def _finding(context: Context, verdicts: list[Verdict], judged: pl.DataFrame) ->
         if worst["predicted"] is not None and worst["events"] > worst["predicted"]:
             text += f" Its scores predicted {_expected(worst['predicted'])} for the whole window."
         if others := [period for period in warned["period"] if period != worst["period"]]:
-            text += f" {w.listing(others, most=_MOST_NAMED)} {'is' if len(others) == 1 else 'are'} too."
+            text += f" There is also a warning for {w.listing(others, most=_MOST_NAMED)}."
         return Finding(_QUESTION, "problem", f"Yes, {len(warned)} of {len(verdicts)}", figure, text)
     matters = context.settings("vintages", Vintages).ratio_matters
     still_open = [verdict.other for verdict in verdicts if verdict.answer == "undecided"]
     if not still_open:
-        text = f"No young cohort is running at {matters:g} times its expected rate. The highest is {figure}."
+        text = (
+            f"No young cohort is running at {matters:g} times its expected rate. The nearest to a warning is "
+            f"{figure}."
+        )
         return Finding(_QUESTION, "clear", "No", figure, text)
     text = (
         f"No young cohort is shown to run worse than expected, but {matters:g} times the expected rate is "
@@ -113,15 +124,16 @@ def _curves(context: Context, judged: pl.DataFrame) -> Figure:
     period = pl.col("period")
     warned = judged.filter(answer="yes")["period"].to_list()
     young = curves.filter("is_young")
-    by_concern = [*judged.sort("low", descending=True)["period"], *young["period"].unique().sort()]
+    by_concern = [*_by_concern(judged)["period"], *young["period"].unique().sort()]
     named = list(dict.fromkeys(by_concern))[:_MOST_NAMED]
+    name = pl.when(period.is_in(warned)).then(period + _MARK).otherwise(period)
     is_end = pl.col("months_on_book") == pl.max("months_on_book").over("period")
     young = young.select(
         x="months_on_book",
         y=rate,
         series=pl.when(period.is_in(warned)).then(pl.lit(_WARNED)).otherwise(pl.lit(_QUIET)),
         curve=period,
-        label=pl.when(is_end & period.is_in(named)).then(period),
+        label=pl.when(is_end & period.is_in(named)).then(name),
     )
     caption = (
         f"The band holds {'the middle 80% of ' if trim else ''}the {w.plural(count, 'mature cohort')}, and "

@@ -11,7 +11,7 @@ _BAND = "#d5dae0"
 def draw(
     data: pd.DataFrame, colours: dict[str, str], dashed: list[str], x_label: str, y_label: str
 ) -> p9.ggplot:
-    """A line for each `curve`, in its series' colour, with any `label` at its end.
+    """A line for each `curve`, in its series' colour, with any `label` at its end. Others are faint.
 
     Rows with `low` and `high` also make the band.
     """
@@ -20,8 +20,13 @@ def draw(
         edges = p9.aes("x", ymin="low", ymax="high")
         plot += p9.geom_ribbon(edges, band, inherit_aes=False, fill=_BAND, alpha=0.8)
     plot += p9.geom_hline(yintercept=0, color=RULE, size=0.3)
-    plot += p9.geom_line(p9.aes(group="curve", linetype="series"), size=0.75)
-    if len(named := data[data["label"] != ""]):
+    named = data[data["label"] != ""]
+    is_strong = data["curve"].isin(named["curve"]) | data["low"].notna()
+    line = p9.aes(group="curve", linetype="series")
+    if not is_strong.all():
+        plot += p9.geom_line(line, data[~is_strong], size=0.4, alpha=0.4)
+    plot += p9.geom_line(line, data[is_strong], size=0.8)
+    if len(named):
         plot += p9.geom_point(data=named, size=1.5, show_legend=False)
         plot += p9.geom_text(
             p9.aes(label="label"),
