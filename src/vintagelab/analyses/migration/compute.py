@@ -1,5 +1,6 @@
 """From counted moves to matrices, the ECB's measures, and verdicts."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,12 +54,13 @@ def compute(folder: Path, study: Study, period: str, counted: list[Path]) -> Non
     matrices = [matrix for matrix in matrices if matrix.loans.any()]
     books = _books(moves, grades)
     what = "were downgraded or defaulted" if column else "fell further behind or defaulted"
-    verdicts = [judging.judge_latest(matrices, column or "arrears", what, settings)] if matrices else []
+    step = moves["months"][0]
+    # Spans that overlap would look steadier than they are.
+    apart = matrices[:: -math.ceil(step / months.MONTHS_IN[period])][::-1]
+    verdicts = [judging.judge_latest(apart, column or "arrears", what, settings)] if matrices else []
     tables = {
         "migration": cells.drop("squares"),
-        "migration_periods": table(
-            _summary(matrix, cells, moves["months"][0], bool(column)) for matrix in matrices
-        ),
+        "migration_periods": table(_summary(matrix, cells, step, bool(column)) for matrix in matrices),
         "migration_grades": books.drop("squares"),
         "notes": notes_table(notes),
     }

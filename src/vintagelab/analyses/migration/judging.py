@@ -55,8 +55,8 @@ def judge_latest(matrices: list[Matrix], subject: str, what: str, settings: Migr
     excess = Excess(observed, expected, scale(latest), error, unrest, grain)
     (judged,) = judge_excesses([excess], settings.ratio_matters)
     facts += (
-        f", against {w.percent(expected / latest.starting.sum())} for the same mix in the "
-        f"{len(earlier)} periods before"
+        f", against {w.percent(expected / latest.starting.sum())} for the same mix in "
+        f"{len(earlier)} earlier periods"
     )
     text = {
         "yes": f"{facts}. That is more than the usual step between periods ({w.p_is(judged.p_value)}).",

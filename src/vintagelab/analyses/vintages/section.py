@@ -165,8 +165,9 @@ def _basis(context: Context, judged: pl.DataFrame) -> str:
             "worse"
         )
     return (
-        f"The expectation {basis}. A warning needs more than sampling and the usual step from one cohort to "
-        "the next. It does not say why: the economy may be the cause."
+        f"The expectation {basis}. A warning needs more than sampling, and than the usual step from one "
+        "cohort to the next where three or more mature ones show it. It does not say why: the economy may "
+        "be the cause."
     )
 
 

@@ -27,9 +27,9 @@ def draw(
         plot += p9.geom_line(line, data[~is_strong], size=0.4, alpha=0.4)
     plot += p9.geom_line(line, data[is_strong], size=0.8)
     if len(named):
-        plot += p9.geom_point(data=named, size=1.5, show_legend=False)
+        plot += p9.geom_point(p9.aes(group=1), named, size=1.5, show_legend=False)
         plot += p9.geom_text(
-            p9.aes(label="label"),
+            p9.aes(label="label", group=1),
             named,
             size=7.5,
             ha="right",
@@ -42,7 +42,7 @@ def draw(
         plot
         + p9.scale_color_manual(colours)
         + p9.scale_linetype_manual({name: "dashed" if name in dashed else "solid" for name in colours})
-        + p9.scale_x_continuous(breaks=list(range(0, int(data["x"].max()) + 1, step)))
+        + p9.scale_x_continuous(breaks=list(range(0, int(data["x"].max()) + 1, step)), minor_breaks=[])
         + axis("y", "percent")
         + p9.labs(x=x_label, y=y_label, color="Cohort", linetype="Cohort")
         + theme(3.9)
