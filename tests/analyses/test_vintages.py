@@ -122,6 +122,14 @@ def test_defaults_earlier_than_any_mature_loans_are_warned_of():
     assert "imply 0.0" in results.findings[0]
 
 
+def test_young_cohorts_whose_events_were_never_filled_in_are_not_cleared():
+    settings, loans = flat()(0)
+    status = pl.when(index_of("issued") < FIRST + 12).then("status").otherwise(pl.lit("open"))
+    verdicts = run(settings, loans.with_columns(status=status)).verdicts
+    assert set(verdicts["answer"]) == {"undecided"}
+    assert "seem to be missing" in verdicts["text"][0]
+
+
 def test_with_too_few_mature_events_nothing_is_claimed():
     verdicts = run(study(UNTIL), two_years(60)).verdicts
     assert set(verdicts["answer"]) == {"undecided"}

@@ -20,6 +20,11 @@ _FEWEST_EARLIER = 3
 _MOST_EARLIER = 12
 
 
+def _unless_trifling(answer: Answer, high: float | None, matters: float) -> Answer:
+    """On a large book any drift at all is significant."""
+    return "no" if high is not None and high < matters else answer
+
+
 def judge_latest(matrices: list[Matrix], subject: str, what: str, settings: Migration) -> Verdict:
     """Did more loans move for the worse than the same mix of grades did in the periods before?"""
     latest = matrices[-1]
@@ -54,6 +59,7 @@ def judge_latest(matrices: list[Matrix], subject: str, what: str, settings: Migr
     grain = scale(latest) * latest.starting.sum() / starting.sum()
     excess = Excess(observed, expected, scale(latest), error, unrest, grain)
     (judged,) = judge_excesses([excess], settings.ratio_matters)
+    answer = _unless_trifling(judged.answer, judged.high, settings.ratio_matters)
     facts += (
         f", against {w.percent(expected / latest.starting.sum())} for the same mix in "
         f"{len(earlier)} earlier periods"
@@ -62,8 +68,8 @@ def judge_latest(matrices: list[Matrix], subject: str, what: str, settings: Migr
         "yes": f"{facts}. That is more than the usual step between periods ({w.p_is(judged.p_value)}).",
         "no": f"{facts}. A rate {settings.ratio_matters:g} times the usual is ruled out.",
         "undecided": f"{facts}. The data cannot tell whether the rate has risen.",
-    }[judged.answer]
-    return unjudged._replace(answer=judged.answer, p_value=judged.p_value, text=text)
+    }[answer]
+    return unjudged._replace(answer=answer, p_value=judged.p_value, text=text)
 
 
 def judge_jumps(
@@ -155,8 +161,7 @@ def judge_concentration(books: list[Book], subject: str, settings: Migration) ->
     estimates = [normal_test(book.unbiased[0] - initial, book.unbiased[1] + variance) for book in books]
     matters = settings.herfindahl_matters
     for book, judged in zip(books, judge(estimates, matters), strict=True):
-        # On a large book any drift at all is significant.
-        answer: Answer = "no" if judged.high is not None and judged.high < matters else judged.answer
+        answer = _unless_trifling(judged.answer, judged.high, matters)
         facts = f"{w.fixed(book.herfindahl)} in {book.period}, against {since}"
         text = {
             "yes": f"The book has crowded into fewer grades: the Herfindahl index is {facts}.",

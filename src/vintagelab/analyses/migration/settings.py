@@ -32,8 +32,8 @@ class Migration(Section):
     """Moves are added up over this span. By default the walk-forward's period, or else a quarter."""
     initial_herfindahl: Annotated[float, Field(ge=0, le=1)] | None = None
     """The ECB's Herfindahl index at development, from 0 (even) to 1. By default, the first snapshot's."""
-    ratio_matters: Annotated[float, Field(gt=1)] = 1.5
-    """The latest period is cleared only if this many times the usual moves for the worse is ruled out."""
+    ratio_matters: Annotated[float, Field(gt=1)] = 1.2
+    """Moves for the worse are no finding if they are surely under this many times the usual."""
     share_matters: Share = 0.05
     """A matrix is cleared only if no far move can exceed the nearer one by this share of its grade."""
     herfindahl_matters: Share = 0.05

@@ -24,6 +24,8 @@ from vintagelab.verdicts import Verdict, verdicts_table
 NO_MODEL = "book"
 """The subject of a verdict that rests on no scores."""
 _FEWEST_FROM_THE_START = 20
+_SURELY_SOME = 7
+"""With this many events expected, none at all has a chance of one in a thousand."""
 _WAS_AT_RISK = pl.col("duration") > pl.col("entry")
 
 
@@ -102,6 +104,9 @@ def _warnings(
         is_probability = bool(model and study.models[model].is_probability)
         progress = list(progress_of_young(loans, horizon, step, is_probability, states_level))
         why_not = "no mature loan is comparable with its loans"
+    if _look_unreported(progress):
+        progress = []
+        why_not = "the young cohorts show no event at all, so theirs seem to be missing from the data"
 
     matters = study.settings(Vintages).ratio_matters
     verdicts = {}
@@ -132,6 +137,12 @@ def _warnings(
             }
         )
     return {"vintage_warnings": table(rows), "verdicts": verdicts_table(verdicts.values())}
+
+
+def _look_unreported(progress: list[Progress]) -> bool:
+    """Lenders often fill in the outcome only once the window has shut, and write 0 until then."""
+    is_empty = not any(found.excess.observed for found in progress)
+    return is_empty and sum(found.excess.expected / found.excess.scale for found in progress) >= _SURELY_SOME
 
 
 def _sentence(name: str, found: Progress, judged: JudgedExcess, study: Study, model: str | None) -> str:
