@@ -195,7 +195,7 @@ def random_panel():
     )
 
 
-@pytest.mark.parametrize(("step", "column"), [(1, "status"), (3, "status"), (12, "status")])
+@pytest.mark.parametrize(("step", "column"), [(1, "status"), (3, "status"), (12, "status"), (3, "rating")])
 def test_moves_in_a_panel_equal_plain_counts(step, column):
     panel = random_panel()
     states = {

@@ -39,7 +39,9 @@ def _faults(study: Study) -> Iterator[str]:
 
 def _needs(study: Study) -> Needs:
     grade = grade_column(study)
-    return Needs(columns=(Column(grade, "migration.grade"),) if grade else ())
+    if not grade:
+        return Needs()
+    return Needs(columns=(Column(grade, "migration.grade"),), loan_months=isinstance(study.data, PanelData))
 
 
 MIGRATION = Analysis(

@@ -18,7 +18,7 @@ from vintagelab.pipeline.reading.labelling import label_vintages
 from vintagelab.pipeline.reading.panel_jobs import digest_panel
 from vintagelab.pipeline.reading.series import read_economy
 from vintagelab.pipeline.reading.simulated_jobs import digest_simulation
-from vintagelab.pipeline.reading.table import read_table
+from vintagelab.pipeline.reading.table import read_table, simulate_table
 from vintagelab.sources.files import MARKER, find_files
 from vintagelab.sources.request import Request, request_of
 from vintagelab.sources.simulator.formats import PANEL
@@ -32,9 +32,11 @@ def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
     data = study.data
     request = request_of(study)
     economy, hashes = read_economy(study, folder, runner)
-    if not data.path and not isinstance(data, SimulatedData):
-        raise StudyError("data.path is missing. Name a file, a folder or a glob.")
     paths = find_files(data.path, folder) if data.path else []
+    if not paths and isinstance(data, TableData) and data.simulate:
+        paths = simulate_table(data.simulate, study.seed, runner)
+    if not paths and not isinstance(data, SimulatedData):
+        raise StudyError("data.path is missing. Name a file, a folder or a glob.")
     if isinstance(data, TableData):
         cohort = read_table(paths, study, request, runner)
     else:
