@@ -34,7 +34,7 @@ def write_digest(folder: Path, loans: pl.DataFrame | None, history: History | No
     meta: dict[str, Any] = {}
     tables = {"loans": loans}
     if loans is not None:
-        meta["vintages"] = loans.group_by(VINTAGE).agg(_ID_RANGE).sort("originated").rows()
+        meta["years"] = loans.group_by(VINTAGE).agg(_ID_RANGE).sort("originated").rows()
     if history is not None:
         cutoff = pl.lit(history.spells["end"].max(), pl.Int32)
         meta["ids"] = history.spells.select(_ID_RANGE).row(0)
@@ -58,7 +58,7 @@ def _holding_loans(digests: Sequence[Entry], first: str, last: str) -> list[Entr
     return [
         entry
         for entry in digests
-        if any(_overlaps(ids, first, last) for _, *ids in entry.meta.get("vintages", []))
+        if any(_overlaps(ids, first, last) for _, *ids in entry.meta.get("years", []))
     ]
 
 

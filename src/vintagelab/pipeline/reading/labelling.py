@@ -43,15 +43,15 @@ def label_vintages(
     entries: list[Entry], rule: Outcome, request: Request, coverage: Coverage, runner: Runner
 ) -> tuple[dict[int, Entry], Entry]:
     """Each vintage's rows and histories, and the rows of the loans that have no origination record."""
-    with_loans = [entry for entry in entries if "vintages" in entry.meta]
+    with_loans = [entry for entry in entries if "years" in entry.meta]
     any_history = next(entry for entry in entries if "ids" in entry.meta)
     market = None
     if rule.observed_in_life or request.monthly:
         key = key_of("market", _keys(with_loans))
         market = runner.run_one("Labelling", Job("labels", key, _write_market, (with_loans,)))
     jobs: dict[int | None, Job] = {}
-    for year in sorted({vintage[0] for entry in with_loans for vintage in entry.meta["vintages"]}):
-        ranges = [(entry, ids) for entry in with_loans for at, *ids in entry.meta["vintages"] if at == year]
+    for year in sorted({vintage[0] for entry in with_loans for vintage in entry.meta["years"]}):
+        ranges = [(entry, ids) for entry in with_loans for at, *ids in entry.meta["years"] if at == year]
         first = min(ids[0] for _, ids in ranges)
         last = max(ids[1] for _, ids in ranges)
         histories = digests.holding_histories(entries, first, last) or [any_history]
