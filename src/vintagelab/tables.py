@@ -1,5 +1,6 @@
 """Named tables, as jobs hand them to each other, and the schemas of those that are published."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -24,11 +25,15 @@ def load_tables(folder: Path) -> Tables:
 
 def labelled_with(table: pl.DataFrame, **labels: int | str | None) -> pl.DataFrame:
     """The table with constant columns in front."""
-    constants = {
-        name: pl.lit(value, pl.String if isinstance(value, str) else pl.Int64)
+    if not len(table):
+        return table
+    constants = (
+        pl.Series(name, [value], pl.String if isinstance(value, str) else pl.Int64).new_from_index(
+            0, len(table)
+        )
         for name, value in labels.items()
-    }
-    return table.with_columns(**constants).select(*labels, *table.columns) if len(table) else table
+    )
+    return pl.DataFrame([*constants, *table])
 
 
 def stack(groups: Iterable[Mapping[str, pl.DataFrame]]) -> Tables:
@@ -38,13 +43,25 @@ def stack(groups: Iterable[Mapping[str, pl.DataFrame]]) -> Tables:
         for name, table in tables.items():
             if len(table):
                 parts[name].append(table)
-    return {name: pl.concat(tables, how="diagonal_relaxed", rechunk=True) for name, tables in parts.items()}
+    return {name: _concatenated(tables) for name, tables in parts.items()}
+
+
+def _concatenated(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    is_alike = all(table.schema == tables[0].schema for table in tables)  # which is many times quicker
+    return pl.concat(tables, how="vertical" if is_alike else "diagonal_relaxed", rechunk=True)
 
 
 def table(rows: Iterable[dict[str, Any]], types: Mapping[Any, Any] | None = None) -> pl.DataFrame:
     """Rows as a frame, with null wherever a number is undefined. `types` fixes columns that may be null."""
     frame = pl.DataFrame(list(rows), infer_schema_length=None)
-    return frame.cast(types or {}).fill_nan(None) if frame.width else frame
+    columns = (
+        column.cast(types[column.name]) if types and column.name in types else column for column in frame
+    )
+    return pl.DataFrame(column.fill_nan(None) if _has_nan(column) else column for column in columns)
+
+
+def _has_nan(column: pl.Series) -> bool:
+    return column.dtype.is_float() and math.isnan(column.sum())
 
 
 @dataclass(frozen=True)

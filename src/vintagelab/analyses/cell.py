@@ -85,7 +85,7 @@ class Cell:
 
     def periods(self) -> Iterator[tuple[str, Scored]]:
         names = self.test.rows["period"]
-        return ((period, self.test.where((names == period).to_numpy())) for period in names.unique().sort())
+        return ((period, self.test.where((names == period).to_numpy())) for period in sorted(names.unique()))
 
     def label(self, tables: Tables, **labels: int | str | None) -> Tables:
         """The tables with `train`, `gap` and these columns in front."""

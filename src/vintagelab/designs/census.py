@@ -1,6 +1,6 @@
 """What a design needs to know of the data before any row is loaded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
@@ -18,6 +18,7 @@ def count_rows(rows: pl.DataFrame) -> pl.DataFrame:
 class Census:
     counts: pl.DataFrame
     """`count_rows` over every row."""
+    _counted: dict[tuple, tuple[int, int, int]] = field(default_factory=dict, repr=False, compare=False)
 
     def by_year(self, condition: pl.Expr) -> dict[int, int]:
         year = YEAR.alias("year")
@@ -36,14 +37,20 @@ class Census:
 
         For a random part of the data, the counts are those expected.
         """
-        labelled = self.counts.filter(YEAR.is_in(selection.years), pl.col("outcome").is_not_null())
-        known = labelled if selection.as_of is None else labelled.filter(pl.col("known") <= selection.as_of)
-        rows, events = known.select(
-            pl.sum("rows"), events=(pl.col("rows") * outcome_as_of(selection.as_of)).sum()
-        ).row(0)
+        rows, events, left_out = self._count(selection.years, selection.as_of)
         share = 1.0
         if held := selection.held_out:
             share = held.share if held.is_test else 1 - held.share
         if selection.sample and rows:
             share = min(share, selection.sample.size / rows)
-        return round(rows * share), round(events * share), int(labelled["rows"].sum()) - rows
+        return round(rows * share), round(events * share), left_out
+
+    def _count(self, years: tuple[int, ...], as_of: int | None) -> tuple[int, int, int]:
+        if (years, as_of) not in self._counted:
+            labelled = self.counts.filter(YEAR.is_in(years), pl.col("outcome").is_not_null())
+            known = labelled if as_of is None else labelled.filter(pl.col("known") <= as_of)
+            rows, events = known.select(
+                pl.sum("rows"), events=(pl.col("rows") * outcome_as_of(as_of)).sum()
+            ).row(0)
+            self._counted[years, as_of] = rows, events, int(labelled["rows"].sum()) - rows
+        return self._counted[years, as_of]

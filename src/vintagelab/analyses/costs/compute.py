@@ -67,8 +67,8 @@ class Pricing:
         grid = (Rates(margin * a, loss * b) for a, b in product(_RATE_FACTORS, repeat=2))
         return [rates for rates in grid if rates.loss_given_default <= 1]
 
-    def compute(self, test: Scored, votes: Mapping[str, float]) -> dict[str, pl.DataFrame]:
-        """`votes` holds the thresholds that a voting rule fixes."""
+    def compute(self, test: Scored, votes: Mapping[str, float], with_sweeps: bool = True) -> Tables:
+        """`votes` holds the thresholds that a voting rule fixes. Sweeps try other rates and thresholds."""
         good, bad = self._exposures(test)
 
         def cost(refused: np.ndarray, rates: Rates = self._own_rates) -> dict[str, float]:
@@ -87,6 +87,8 @@ class Pricing:
             found["costs"].append(
                 {"model": model, "threshold": threshold, **cost(refused), **confusion(test, refused)}
             )
+            if not with_sweeps:
+                continue
             for rates in self._other_rates:
                 refused = score >= (votes.get(model) or self.threshold(model, rates))
                 found["cost_sensitivity"].append({"model": model, **rates._asdict(), **cost(refused, rates)})

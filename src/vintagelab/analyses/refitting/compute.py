@@ -71,7 +71,7 @@ def measure_costs(cell: Cell) -> Tables:
     cell, pricing = priced(cell)
 
     def cost(test: Scored) -> Tables:
-        costs = pricing.compute(test, cell.votes).get("costs")
+        costs = pricing.compute(test, cell.votes, with_sweeps=False).get("costs")
         return {} if costs is None else {"policy_cost": _labelled(cell, costs.select("cost", used="model"))}
 
     return cell.by_period(cost)
