@@ -1,10 +1,10 @@
 """Times `vintagelab run` against a baseline script on the same simulated files, in one run.
 
-    python tests/benchmarks/side_by_side.py WORK_FOLDER sample large --baseline careful_script.py
+    python tests/benchmarks/side_by_side.py WORK_FOLDER sample large
 
-The baseline is called as `SCRIPT FOLDER FIRST_YEAR LAST_YEAR OUT.csv`, and must write `model` and
-`auc_mean` columns. Without one, vintagelab is timed alone. Each contender starts just after the files
-have been read once, so that both meet the same page cache.
+The baseline is careful_script.py, or any script that can be called as `SCRIPT FOLDER FIRST_YEAR LAST_YEAR
+OUT.csv` and writes `model` and `auc_mean` columns. With `--alone` there is none. Each contender starts just
+after the files have been read once, so that both meet the same page cache.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import psutil
 
 import vintagelab
 
+BASELINE = Path(__file__).with_name("careful_script.py")
 STUDY = Path(__file__).parents[2] / "studies" / "long-time-frame.toml"
 # Each size: the simulator's settings, and the vintages to train on.
 SIZES = {
@@ -35,7 +36,8 @@ SIZES = {
 
 def measure(*words):
     """Seconds, and the peak of the resident memory summed over all of the command's processes, in GB."""
-    started, peak = time.perf_counter(), 0
+    started = time.perf_counter()
+    peak = 0
     process = psutil.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -93,7 +95,8 @@ if __name__ == "__main__":
     )
     parser.add_argument("work", type=Path, help="a folder for the files; the large size needs 16 GB")
     parser.add_argument("sizes", nargs="+", choices=SIZES)
-    parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--baseline", type=Path, default=BASELINE)
+    parser.add_argument("--alone", dest="baseline", action="store_const", const=None)
     parser.add_argument("--seed", type=int, default=7)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 _LIBRARIES = (
     "vintagelab polars pyarrow fastexcel numpy scipy numba scikit-learn imbalanced-learn xgboost xgboost-cpu "
-    "lightgbm statsmodels plotnine matplotlib"
+    "lightgbm statsmodels plotnine matplotlib pypdfium2"
 ).split()
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
@@ -50,10 +50,8 @@ class Runner:
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def attempt(
-        self, stage: str, jobs: Mapping[Name, Job], before: Callable[[], None] | None = None
-    ) -> dict[Name, Entry | Failure]:
-        """Every job's entry or failure. `before` is called only if there is something to compute."""
+    def attempt(self, stage: str, jobs: Mapping[Name, Job]) -> dict[Name, Entry | Failure]:
+        """Every job's entry or failure."""
         started = time.perf_counter()
         distinct = {job.address: job for job in jobs.values()}
         done: dict[str, Entry | Failure] = {
@@ -63,8 +61,6 @@ class Runner:
         }
         pending = [job for address, job in distinct.items() if address not in done]
         if pending:
-            if before:
-                before()
             results = self._compute(sorted(pending, key=lambda job: -job.effort))
             done.update(self._bars.track(stage, results, len(done), len(distinct)))
         self._record(stage, seconds=time.perf_counter() - started, jobs=len(distinct), computed=len(pending))

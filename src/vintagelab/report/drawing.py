@@ -1,4 +1,4 @@
-"""Builds a figure from its description, and saves it as SVG and PNG."""
+"""Builds a figure from its description, and saves it as SVG, PDF and PNG."""
 
 import threading
 import warnings
@@ -10,10 +10,13 @@ import matplotlib as mpl
 import pandas as pd
 import polars as pl
 from plotnine import ggplot
+from pypdfium2 import PdfDocument
 
 from vintagelab.report.parts import Figure
 
 _LONGEST_LABEL = 30
+_DPI = 150
+_STYLE: Any = {"svg.hashsalt": "vintagelab", "text.hinting": "no_hinting", "pdf.compression": 1}
 _HARMLESS = (
     "Glyph .* missing from font",  # a box stands in for the character, and the tables have the text
     "geom_path: Each group consist of only one observation",  # its point is drawn
@@ -63,12 +66,15 @@ def build(figure: Figure) -> ggplot:
 
 def save(folder: Path, figure: Figure) -> None:
     # Fixed ids and no dates, so that the same figure is the same file.
-    with _ONE_AT_A_TIME, mpl.rc_context({"svg.hashsalt": "vintagelab"}), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, mpl.rc_context(_STYLE), warnings.catch_warnings():
         for message in _HARMLESS:
             warnings.filterwarnings("ignore", message)
         drawn = build(figure).draw()
         drawn.get_layout_engine().execute(drawn)  # type: ignore[union-attr]
         drawn.set_layout_engine(None)  # or each file would be drawn twice, once to lay it out
-        drawn.savefig(folder / "figure.png", dpi=150, pil_kwargs={"compress_level": 1})
         drawn.savefig(folder / "figure.svg", metadata={"Date": None, "Creator": None})
         drawn.savefig(folder / "figure.pdf", metadata={"CreationDate": None, "Creator": None})
+        # Four times as fast as having matplotlib draw it a third time.
+        with PdfDocument((folder / "figure.pdf").read_bytes()) as pdf:
+            picture = pdf[0].render(_DPI / 72, rev_byteorder=True).to_pil()
+            picture.save(folder / "figure.png", dpi=(_DPI, _DPI), compress_level=1)
