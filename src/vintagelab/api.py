@@ -72,8 +72,8 @@ def run(
         earlier = None if against is None else _earlier_run(against)
         setup = set_up(study, data, models, runner.cache)
         output = folder and publication.output_of(folder, setup)
-        runner.expect(modules_for(setup))
-        planned = make_plan(setup, runner)
+        with runner.preparing_for(modules_for(setup, draws=bool(output))):
+            planned = make_plan(setup, runner)
         manifest = make_manifest(planned, runner)
         if output:
             publication.offer_early_work(planned, manifest, runner)

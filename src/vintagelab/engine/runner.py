@@ -2,9 +2,9 @@
 
 import time
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
@@ -50,8 +50,10 @@ class Runner:
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def attempt(self, stage: str, jobs: Mapping[Name, Job]) -> dict[Name, Entry | Failure]:
-        """Every job's entry or failure."""
+    def attempt(
+        self, stage: str, jobs: Mapping[Name, Job], then: Callable[[Name, Entry], list[Job]] | None = None
+    ) -> dict[Name, Entry | Failure]:
+        """Every job's entry or failure. `then` gives the later jobs that a new entry makes possible."""
         started = time.perf_counter()
         distinct = {job.address: job for job in jobs.values()}
         done: dict[str, Entry | Failure] = {
@@ -62,7 +64,11 @@ class Runner:
         pending = [job for address, job in distinct.items() if address not in done]
         if pending:
             results = self._compute(sorted(pending, key=lambda job: -job.effort))
-            done.update(self._bars.track(stage, results, len(done), len(distinct)))
+            names = {job.address: name for name, job in jobs.items()}
+            for address, result in self._bars.track(stage, results, len(done), len(distinct)):
+                done[address] = result
+                if then and self._workers and isinstance(result, Entry):
+                    self.when_idle(then(names[address], result))
         self._record(stage, seconds=time.perf_counter() - started, jobs=len(distinct), computed=len(pending))
         return {name: done[job.address] for name, job in jobs.items()}
 
@@ -73,12 +79,15 @@ class Runner:
     def run_one(self, stage: str, job: Job) -> Entry:
         return self.run(stage, {0: job})[0]
 
-    def expect(self, modules: Sequence[str]) -> None:
-        """Say that much work follows any that is not cached, and what it imports.
+    @contextmanager
+    def preparing_for(self, modules: Sequence[str]) -> Iterator[None]:
+        """For early jobs on which all else depends: if one is not cached, much work will follow.
 
-        Workers then start at the first such job, and load these while this process does that job.
+        Workers then start at once, and import these modules while this process does that job.
         """
         self._preload = modules
+        yield
+        self._preload = ()
 
     def when_idle(self, jobs: Iterable[Job]) -> None:
         """Offer jobs that a later stage will ask for, to fill workers that wait for a stage's last job."""

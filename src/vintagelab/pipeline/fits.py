@@ -1,12 +1,15 @@
 """Fits and scores whatever the designs and analyses ask for, each piece once."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from vintagelab.analyses.analysis import Needs
 from vintagelab.analyses.score_files import ScoreFiles
 from vintagelab.designs.plan import Selection, Split, Test
+from vintagelab.designs.store import Store
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.runner import Failure, Job, Runner
 from vintagelab.errors import StudyError
@@ -78,8 +81,11 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     fit_jobs = {
         (rows, model, role): fit_job(store, rows, recipes[model], role) for rows, model, role in names
     }
-    fits = runner.attempt("Fitting", fit_jobs)
-    scores = runner.attempt("Scoring", _score_jobs(plan, fits))
+    tests = _tests_by_fit(plan)
+    fits = runner.attempt(
+        "Fitting", fit_jobs, then=lambda name, fit: [score_job(store, rows, fit) for rows in tests[name]]
+    )
+    scores = runner.attempt("Scoring", _score_jobs(store, fits, tests))
     results: dict[tuple, Entry | Failure] = {**fits, **scores}
     place_of = {split.training: split.name for order in reversed(plan.orders) for split in order.splits}
     failures = list(_failure_notes(place_of, results))
@@ -93,21 +99,27 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     return Fits(study, fits, scores, [*failures, *warning_notes(finished)])
 
 
-def _score_jobs(plan: Plan, fits: dict[FitName, Entry | Failure]) -> dict[ScoreName, Job]:
-    names = {
-        (split.training, model, role, test.rows): None
-        for order in plan.orders
-        for split in order.splits
-        for test in split.tests
-        for model in plan.setup.recipes
-        for role in _scoring_roles(order.needs)
+def _tests_by_fit(plan: Plan) -> dict[FitName, list[Selection]]:
+    """The rows that each fit must score."""
+    tests: dict[FitName, list[Selection]] = defaultdict(list)
+    for order in plan.orders:
+        for split, model, role in product(order.splits, plan.setup.recipes, _scoring_roles(order.needs)):
+            own = tests[split.training, model, role]
+            own += [test.rows for test in split.tests if test.rows not in own]
+    return tests
+
+
+def _score_jobs(
+    store: Store, fits: dict[FitName, Entry | Failure], tests: dict[FitName, list[Selection]]
+) -> dict[ScoreName, Job]:
+    jobs = {
+        (*name, rows): score_job(store, rows, fit)
+        for name, fit in fits.items()
+        if isinstance(fit, Entry)
+        for rows in tests[name]
     }
     # In order of test rows, so that a worker seldom has to load new ones.
-    return {
-        name: score_job(plan.cohort.store, name[3], fit)
-        for name in sorted(names, key=lambda name: name[3].years)
-        if isinstance(fit := fits[name[:3]], Entry)
-    }
+    return dict(sorted(jobs.items(), key=lambda job: job[0][3].years))
 
 
 def _failure_notes(place_of: dict[Selection, str], results: dict[tuple, Entry | Failure]) -> Iterator[Note]:
