@@ -2,10 +2,8 @@
 
 import io
 import json
-import os
 import re
 import shutil
-import subprocess
 from itertools import combinations
 from pathlib import Path
 from unittest import mock
@@ -15,6 +13,7 @@ import numpy as np
 import plotnine
 import polars as pl
 import pytest
+from browser import chromium
 from helpers import ROOT, SMALL_FOREST, loans, predictions, run, table_study
 from matplotlib.text import Text
 from sklearn.metrics import roc_auc_score
@@ -154,32 +153,6 @@ def test_nor_with_few_or_many_models_and_periods(count, years):
     )
     assert results.auc["period"].n_unique() == 4 * years
     assert {name: faults for name, plot in results.figures.items() if (faults := label_faults(plot))} == {}
-
-
-def chromium(*words):
-    if not (
-        program := shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    ):
-        pytest.skip("Chromium is not installed")
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    return subprocess.run(
-        [program, *flags, f"--user-data-dir={Path('profile').resolve()}", *words],
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=True,
-    ).stdout
 
 
 @pytest.mark.parametrize("width", [375, 1280])

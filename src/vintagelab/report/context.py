@@ -53,8 +53,9 @@ class Context:
 
     @property
     def rows_are(self) -> str:
-        recur = self.manifest.get("snapshots") or "observe_every_months" in self.study["outcome"]
-        return "observations" if recur else "loans"
+        if self.manifest.get("snapshots"):
+            return "rows"
+        return "observations" if "observe_every_months" in self.study["outcome"] else "loans"
 
     @property
     def only_backtests(self) -> bool:

@@ -21,18 +21,28 @@ _DESIGNS = {
 
 def describe_study(context: Context) -> str:
     manifest = context.manifest
-    outcome = context.study["outcome"]
-    loans, events = context.tables["accounting"].filter(fate="used").select("loans", "events").sum().row(0)
     source = _SOURCES["simulated" if manifest["simulated"] else context.study["data"]["format"]]
-    within = f" within {w.plural(outcome['horizon_months'], 'month')}" if "horizon_months" in outcome else ""
-    sampled = "sampled " if context.study["data"].get("weight") else ""
-    used = f"{loans:,} {sampled}{context.rows_are} used"
-    said = f"{source}: {used}, with {w.plural(events, context.event)}{within}."
+    if manifest["snapshots"]:
+        source = "Simulated snapshots" if manifest["simulated"] else "Snapshots of a book"
+    said = f"{source}: {_describe_rows(context)}."
     models = len(context.study["models"])
     if not (manifest["design"] and models):
         return said
     design = "back-test" if context.only_backtests else _DESIGNS[manifest["design"]]
     return f"{said} A {design} of {w.plural(models, 'model')}."
+
+
+def _describe_rows(context: Context) -> str:
+    used = context.tables["accounting"].filter(fate="used").sum().row(0, named=True)
+    horizon = context.study["outcome"].get("horizon_months")
+    within = f" within {w.plural(horizon, 'month')}" if horizon else ""
+    sampled = "sampled " if context.study["data"].get("weight") else ""
+    rows = f"{used['loans']:,} {sampled}{context.rows_are}"
+    if used.get("obligors"):
+        obligors = w.plural(used["obligors"], "obligor")
+        event = "an event" if context.event == "event" else f"a {context.event}"
+        return f"{rows} used, of {obligors}. {used['defaulters']:,} of these had {event}{within}"
+    return f"{rows} used, with {w.plural(used['events'], context.event)}{within}"
 
 
 def describe_date(context: Context) -> str:

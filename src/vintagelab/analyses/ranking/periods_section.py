@@ -67,14 +67,14 @@ def _figures(context: Context, metric: Metric, values: pl.DataFrame) -> list[Fig
         if scored["model"].n_unique() > 1:
             chart = "standings"
             reading = (
-                "The thick line, with its 95% bootstrap interval, is the model with the best mean. Below, "
+                "The thick line, with its 95% interval, is the model with the best mean. Below, "
                 "the models stand in order of their means, and a bar that points up is better than their "
                 f"average in that {context.period}."
             )
             options = {"metric": label, "direction": metric.direction}
         else:
             chart = "lines"
-            reading = "The band is a 95% bootstrap interval."
+            reading = "The band is a 95% interval."
             options = {"y_label": label, "height": 2.4}
         if len(scored):
             figures.append(

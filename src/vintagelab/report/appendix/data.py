@@ -15,7 +15,9 @@ def section(context: Context, notes: list[str]) -> Section:
     used = accounting.filter(fate="used")["loans"].sum()
     answer = [f"Of {accounting['loans'].sum():,} {unit} read, {used:,} are used."]
     if context.study["data"].get("weight"):
-        answer.append("The counts in this appendix are of the rows in the sample, without their weights.")
+        answer.append(
+            "Counts are of the sample unless they say otherwise. Rates are weighted, so are the book's."
+        )
     columns: Columns = {"What became of them": (str, "fate"), **_count_columns(context)}
     blocks: list[Block] = [
         Table.of("accounting", f"From {unit} read to {unit} used", accounting, columns),
@@ -29,7 +31,16 @@ def section(context: Context, notes: list[str]) -> Section:
 
 
 def _count_columns(context: Context) -> Columns:
-    return {context.rows_are.title(): (w.count, "loans"), f"{context.event.title()}s": (w.count, "events")}
+    """A defaulter counts once, however many of its rows have the event."""
+    events = f"{context.event}s"
+    return {
+        context.rows_are.title(): (w.count, "loans"),
+        events.title(): (w.count, "events"),
+        "Obligors": (w.count, "obligors"),
+        "Of them with the event": (w.count, "defaulters"),
+        f"The book's {context.rows_are}": (w.count, "book_loans"),
+        f"The book's {events}": (w.count, "book_events"),
+    }
 
 
 def _labelled_periods(context: Context) -> pl.DataFrame:

@@ -41,7 +41,7 @@ def figures(context: Context) -> list[Figure]:
     data = pl.DataFrame(spans, schema=["y", "low", "high", "series"], orient="row")
     title = "Training, label and test windows"
     caption = (
-        "Each model is fitted where its grey bar ends, on labels known by then. Only later loans test it."
+        "Each model is fitted where its grey bar ends, on labels known by then. Only later rows test it."
     )
     return [Figure("windows", "timeline", data, title, caption, {"colours": _COLOURS})]
 
