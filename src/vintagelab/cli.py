@@ -1,6 +1,5 @@
 """The command line. It parses options, calls the API and prints."""
 
-import gc
 import json
 import sys
 from pathlib import Path
@@ -194,5 +193,3 @@ def main() -> None:
             f"Error: {error}. Finished work is kept: mend this, and run the command again.", file=sys.stderr
         )
         sys.exit(2)
-    finally:
-        gc.freeze()  # or Python would scan every object once more as it exits

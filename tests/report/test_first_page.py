@@ -51,9 +51,9 @@ def results(tmp_path_factory):
     """A model that shares its key with a feature, and has a name of its own."""
     models = {
         "grade": {"kind": "column", "column": "risk"},
-        "second_score": {"kind": "column", "column": "a"},
+        "second_score": {"kind": "column", "column": "a", "higher_is": "riskier"},
     }
-    study = table_study(models, data={"observed_until": "2004-06"}, names={"grade": "Our PD"}, drift={})
+    study = table_study(models, data={"observed_until": "2004-06"}, names={"grade": "Our PD"})
     return run(study, loans(each=300), cache=tmp_path_factory.mktemp("cache"))
 
 

@@ -14,7 +14,7 @@ STATUSES = {"problem": "Problem", "open": "Open", "clear": "Clear", "fact": "Fac
 
 _PAGE_LINES = 62
 _WARNING_LINES = 9
-_FIGURE_LINES = 17
+_FIGURE_LINES = 15
 """The least that a figure can be shrunk to."""
 _LINE_CHARACTERS = 115
 _BOARD_CHARACTERS = (27, 28, 41)
@@ -36,6 +36,8 @@ class FirstPage:
     """They follow at once, at the top of the second sheet."""
     tables: list[Table]
     figure: Figure | None
+    figure_lines: float
+    """The height that is left for it."""
 
     @classmethod
     def of(cls, sections: list[Section], warnings: list[str]) -> "FirstPage":
@@ -55,9 +57,10 @@ class FirstPage:
             (block, _table_lines(block)) for block in leading if isinstance(block, Table) and block.rows
         ]
         tables, used = _fitting(wanted, room)
-        figures = [block for block in leading if isinstance(block, Figure) and len(block.data)]
-        figure = figures[0] if figures and room - used >= _FIGURE_LINES else None
-        return cls(board, shown, [text for text in warnings if text not in shown], tables, figure)
+        figure = next((block for block in leading if isinstance(block, Figure) and len(block.data)), None)
+        room -= used + (_lines(f"Figure 1. {figure.title}. {figure.caption}") + 1 if figure else 0)
+        further = [text for text in warnings if text not in shown]
+        return cls(board, shown, further, tables, figure if room >= _FIGURE_LINES else None, room)
 
     def holds(self, block: object) -> bool:
         return any(block is own for own in (*self.tables, self.figure))
