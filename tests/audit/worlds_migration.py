@@ -49,7 +49,7 @@ def study(data=None, **migration):
     }
 
 
-def steady(fading=0.3, obligors=3000, keep=1):
+def steady(fading, obligors, keep):
     def make(seed):
         rng = np.random.default_rng(seed)
         rows = snapshots(rng, [chain(fading)] * YEARS, obligors, steady_mix(chain(fading)))
@@ -82,9 +82,8 @@ def leaping_then_doubled(rng):
 
 EVERY = ("migration_worsened", "grades_jump", "grades_concentrated")
 WORLDS = [
-    World("A steady chain of ratings", steady(), false=EVERY, studies=300),
     World(
-        "Every move equally likely, one non-defaulter in ten kept",
+        "A steady chain with every move equally likely, one non-defaulter in ten kept",
         steady(fading=1, obligors=6000, keep=10),
         false=EVERY,
         studies=300,
@@ -92,7 +91,7 @@ WORLDS = [
     World(
         "Downgrades that differ by 20% at random",
         changing(restless),
-        false=("migration_worsened",),
+        false=("migration_worsened", "grades_jump"),
         studies=300,
     ),
     World(

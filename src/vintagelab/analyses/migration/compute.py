@@ -1,6 +1,5 @@
 """From counted moves to matrices, the ECB's measures, and verdicts."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -55,8 +54,7 @@ def compute(folder: Path, study: Study, period: str, counted: list[Path]) -> Non
     books = _books(moves, grades)
     what = "were downgraded or defaulted" if column else "fell further behind or defaulted"
     step = moves["months"][0]
-    # Spans that overlap would look steadier than they are.
-    apart = matrices[:: -math.ceil(step / months.MONTHS_IN[period])][::-1]
+    apart = _apart(matrices, moves, step)
     verdicts = [judging.judge_latest(apart, column or "arrears", what, settings)] if matrices else []
     tables = {
         "migration": cells.drop("squares"),
@@ -116,6 +114,16 @@ def _cells(moves: pl.DataFrame, states: list[str]) -> pl.DataFrame:
     cells = paired.filter(is_apart).group_by("period", "from", "to").agg(_SUMS)
     cells = cells.with_columns(share=pl.col("loans") / pl.sum("loans").over("period", "from"))
     return cells.sort("period", pl.col("from", "to").cast(pl.Enum(states)))
+
+
+def _apart(matrices: list[Matrix], moves: pl.DataFrame, step: int) -> list[Matrix]:
+    """The latest, and those before it whose spans do not overlap, which would look steadier than they are."""
+    starts = dict(moves.drop_nulls("to").group_by("period").agg(pl.min("month")).iter_rows())
+    kept: list[Matrix] = []
+    for matrix in reversed(matrices):
+        if not kept or starts[matrix.period] + step <= starts[kept[-1].period]:
+            kept.append(matrix)
+    return kept[::-1]
 
 
 def _books(moves: pl.DataFrame, grades: list[str]) -> pl.DataFrame:
