@@ -139,7 +139,7 @@ def _blends(context: Context) -> Iterator[tuple[str, Block]]:
             "usual shares. Large shares for the sharp kernel or the boosted trees point to effects that a "
             "sum of curves cannot hold."
         )
-        title = f"The members of {model}"
+        title = f"The members of {context.name(model)}"
         name = f"blend_shares_{number}"
         yield "", _map(context, name, rows, "member", "share", title, caption, ramp="blues", legend="Share")
 

@@ -49,7 +49,7 @@ def draw(data: pd.DataFrame, legend: str) -> p9.ggplot:
         plot += p9.geom_point(data=few, size=1.2, stroke=0)
     plot += [
         *colours,
-        p9.scale_x_continuous(breaks=lambda limits: list(breaks_extended(4)(limits)), labels=_short),
+        p9.scale_x_continuous(breaks=lambda limits: list(breaks_extended(4)(limits)), minor_breaks=[], labels=_short),
         axis("y", "plain"),
         p9.labs(x="", y="Log-odds"),
     ]

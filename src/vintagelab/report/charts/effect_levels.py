@@ -24,7 +24,7 @@ def draw(data: pd.DataFrame, legend: str) -> p9.ggplot:
     tallest = data.groupby("panel", observed=True)["y"].nunique().max()
     plot = p9.ggplot(data, p9.aes("x", "y", color="fit"))
     plot += p9.geom_vline(xintercept=0, color=RULE, linetype="dashed", size=0.4)
-    plot += p9.geom_point(size=1.9, stroke=0)
+    plot += p9.geom_point(p9.aes(group=1), size=1.9, stroke=0)
     plot += [
         *colours,
         p9.scale_y_discrete(labels=_shortened),
