@@ -39,7 +39,7 @@ def curve_figures(
         title = f"The curves of {context.name(model)}"
         yield sentence, Figure(f"curves_{number}", "effect_curves", data, title, caption, {"legend": legend})
         sentence = ""
-    if len(levels := rows.filter(pl.col("level").is_not_null())):
+    if len(levels := _with_gaps_together(rows)):
         shown, rest = _first_features(_commonest_levels(levels), _MOST_CATEGORIES)
         data = shown.select(panel="feature", x="effect", y="level", fit="train")
         caption = (
@@ -59,6 +59,16 @@ def _without_tails(points: pl.DataFrame) -> pl.DataFrame:
     share = pl.col("share")
     is_inside = pl.min_horizontal(share.cum_sum(), share.cum_sum(reverse=True)) >= _TAIL * share.sum()
     return points.filter((is_inside | (pl.len() <= 3)).over("train", "feature"))
+
+
+def _with_gaps_together(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows of levels. A number has only the level "missing", so all numbers share one panel."""
+    is_number = pl.col("value").is_not_null().any().over("feature")
+    together = rows.with_columns(
+        feature=pl.when(is_number).then(pl.lit("where a number is missing")).otherwise("feature"),
+        level=pl.when(is_number).then("feature").otherwise("level"),
+    )
+    return _strongest_first(together.filter(pl.col("value").is_null()))
 
 
 def _commonest_levels(levels: pl.DataFrame) -> pl.DataFrame:

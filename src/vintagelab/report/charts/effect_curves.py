@@ -26,10 +26,10 @@ def _short(values: Sequence[Any]) -> list[str]:
 def fit_colours(data: pd.DataFrame, legend: str) -> tuple[pd.DataFrame, list[Any], float]:
     """The data with `fit` as labels in order, a scale that darkens along them, and its legend's height."""
     fits = sorted(data["fit"].unique())
-    shades = colormaps["viridis"](np.linspace(0, 0.9, len(fits))[::-1])
+    shades = colormaps["viridis"](np.linspace(0, 0.8, len(fits))[::-1])
     rows = math.ceil(len(fits) / 10)
     guide: Any = p9.guide_legend(nrow=rows) if len(fits) > 1 else False
-    labels = [f"{legend} {fit}" if at == 0 else str(fit) for at, fit in enumerate(fits)]
+    labels = [f"{legend} {fit:.0f}" if at == 0 else f"{fit:.0f}" for at, fit in enumerate(fits)]
     scale = p9.scale_color_manual(list(map(to_hex, shades)), labels=labels)
     return data.assign(fit=pd.Categorical(data["fit"], fits)), [scale, p9.guides(color=guide)], 0.25 * rows
 
@@ -49,14 +49,16 @@ def draw(data: pd.DataFrame, legend: str) -> p9.ggplot:
         plot += p9.geom_point(data=few, size=1.2, stroke=0)
     plot += [
         *colours,
-        p9.scale_x_continuous(breaks=lambda limits: list(breaks_extended(4)(limits)), minor_breaks=[], labels=_short),
+        p9.scale_x_continuous(
+            breaks=lambda limits: list(breaks_extended(4)(limits)), minor_breaks=[], labels=_short
+        ),
         axis("y", "plain"),
         p9.labs(x="", y="Log-odds"),
     ]
     style = theme(
         0.6 + 1.45 * rows + legend_height,
         panel_spacing_x=0.025,
-        panel_spacing_y=0.012,
+        panel_spacing_y=0.06 / rows,
         axis_text=p9.element_text(size=7.5),
     )
     return plot + facets + style

@@ -34,7 +34,7 @@ def draw(data: pd.DataFrame, legend: str) -> p9.ggplot:
     style = theme(
         0.7 + rows * (0.4 + 0.13 * tallest) + legend_height,
         panel_spacing_x=0.015,
-        panel_spacing_y=0.012,
+        panel_spacing_y=0.04 / rows,
         axis_text=p9.element_text(size=7.5),
     )
     return plot + facets + style
