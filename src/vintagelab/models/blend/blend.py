@@ -42,7 +42,7 @@ class _Candidate(NamedTuple):
 _CANDIDATES = {
     "forest": _Candidate(fit_forest, 0.25, 0),
     "smooth kernel": _Candidate(partial(fit_kernel, noise=3, emphasis=0.5, most_rows=1_500), 0.22, 0),
-    "sharp kernel": _Candidate(partial(fit_kernel, noise=0.2, emphasis=1, most_rows=3_000), 0, 25),
+    "sharp kernel": _Candidate(partial(fit_kernel, noise=0.2, emphasis=1, most_rows=4_000), 0, 25),
     "boosted trees": _Candidate(fit_boosting, 0.08, 30),
 }
 
