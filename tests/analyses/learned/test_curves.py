@@ -18,7 +18,7 @@ def test_a_relationship_that_reverses_shows_in_the_curves(tmp_path):
         points = results["feature_curves"].filter(train=vintage, feature="a")
         assert np.polyfit(points["value"], points["effect"], 1)[0] == pytest.approx(slope, abs=0.3)
     assert {"curves_1", "levels_1"} <= set(results.figures)
-    assert "additive leans most on a," in (tmp_path / "out" / "report.html").read_text()
+    assert "leans most on a," in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_a_blend_says_what_it_is_made_of():

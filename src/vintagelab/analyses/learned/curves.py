@@ -19,7 +19,8 @@ def curve_figures(
     context: Context, number: int, model: str, rows: pl.DataFrame
 ) -> Iterator[tuple[str, Figure]]:
     rows = _strongest_first(rows)
-    sentence = f"{context.name(model)} leans most on {w.listing(rows['feature'].unique(maintain_order=True).head(3))}."
+    name = context.name(model)
+    sentence = f"{name} leans most on {w.listing(rows['feature'].unique(maintain_order=True).head(3))}."
     fit = "vintage" if context.is_walk_forward else "training set"
     moving = ""
     if rows["train"].n_unique() > 1:
@@ -36,7 +37,7 @@ def curve_figures(
         shown, rest = _first_features(_without_tails(points), _MOST_NUMBERS)
         data = shown.select(panel="feature", x="value", y="effect", fit="train")
         caption = f"What each number adds {meaning}{moving}{rest}"
-        title = f"The curves of {context.name(model)}"
+        title = f"The curves of {name}"
         yield sentence, Figure(f"curves_{number}", "effect_curves", data, title, caption, {"legend": legend})
         sentence = ""
     if len(levels := _with_gaps_together(rows)):
@@ -46,7 +47,7 @@ def curve_figures(
             f"What each of a feature's {_MOST_LEVELS} commonest levels, or a missing number, adds {meaning}"
         )
         caption += moving + rest
-        title = f"The levels of {context.name(model)}"
+        title = f"The levels of {name}"
         yield sentence, Figure(f"levels_{number}", "effect_levels", data, title, caption, {"legend": legend})
 
 
