@@ -1,6 +1,7 @@
 """Freddie Mac and Fannie Mae files, as people have them."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -71,6 +72,8 @@ def test_the_two_layouts_of_31_columns_are_told_apart():
         pytest.param(str.lower, id="lower case"),
         pytest.param(lambda text: text.replace("\n", "\r"), id="carriage returns alone"),
         pytest.param(lambda text: text + '"Source: Freddie Mac\n90 rows\n', id="a footer"),
+        pytest.param(lambda text: text + "Total|9000000|450000|18|45" + "|" * 27, id="a row of totals"),
+        pytest.param(lambda text: re.sub(r"\|(\d+)(?=\|)", r"|\1.0", text), id="whole numbers with a point"),
     ],
 )
 def test_a_resaved_file_reads_the_same(resave, monkeypatch):

@@ -119,7 +119,7 @@ LAYOUTS = {
     "freddie_performance": Layout(
         "freddie",
         min_width=10,
-        signature={1: FREDDIE_ID, 2: r"\d{6}"},
+        signature={1: FREDDIE_ID, 2: r"\d{6}(\.0)?"},
         month_fields=_numbered("loan_id month current_balance status - - - - exit exit_month current_rate")
         | {"deferral": 25, "disaster": 29, "assistance": 30},
         year_first=True,

@@ -15,6 +15,7 @@ _AGENCY_NAME = re.compile(
 _HEAD_LINES = 30
 _HEAD_BYTES = 1 << 16
 _NUMBER = re.compile(r"[\d.,/-]*\d")
+_TOTAL = re.compile(r"(grand |sub-? ?)?totals?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,12 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def is_caption(cells: list[str]) -> bool:
-    """Whether a line is surely no loan's: it is empty, or leads with a word and has hardly a number.
+    """Whether a line is surely no loan's: empty, a total, or led by a word and with hardly a number.
 
     A loan's row leads with its id or its score, so what is left of one that was cut off is no caption.
     """
     filled = [text for cell in cells if re.search(r"\w", text := cell.strip(' "\t\r'))]
-    if not filled:
+    if not filled or _TOTAL.fullmatch(filled[0]):
         return True
     numbers = sum(bool(_NUMBER.fullmatch(text)) for text in filled)
     return numbers < 3 and bool(re.search(r"[^\W\d]{2}", filled[0]))
@@ -63,7 +64,7 @@ def recognise(member: Member) -> Shape | None:
                         f"{member.name}: more than {MAX_COLUMNS:,} columns. Is this a loan file?"
                     )
                 return Shape(name, separator, len(row), number, line_end)
-        if not is_caption(row) and any(cell.strip().isdecimal() for cell in row[1:]):
+        if not is_caption(row) and any(_NUMBER.fullmatch(cell.strip()) for cell in row[1:]):
             break  # a row of data, so skipping it as a title would lose it
     if _AGENCY_NAME.match(member.file_name):
         raise StudyError(
