@@ -5,9 +5,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 from helpers import labelled, month
-from monthly_books import Row, notes_of, one_loan
+from monthly_books import Row, cohort_of, notes_of, one_loan
 
 import vintagelab
+from vintagelab.designs.plan import Selection
 from vintagelab.sources.simulator.formats import PANEL
 
 FIRST = month(2000, 3)
@@ -49,6 +50,13 @@ def test_how_the_plan_ends_decides_the_label_and_dates_it(rows, known_in_month):
     assert row["outcome"] == bool(known_in_month)
     assert row["event_known"] == (known_in_month and FIRST + known_in_month - 1)
     assert row["known"] == FIRST + 23
+
+
+def test_a_competing_default_reaches_no_fit_before_the_plan_has_failed():
+    outcome = {"event": "prepayment", "competing": "default"}
+    store = cohort_of(one_loan(paused({"status": "10"})), outcome).store
+    as_known = [store.load(Selection((2000,), as_of=FIRST + age))["competing"][0] for age in (25, 26)]
+    assert as_known == [0, 1]
 
 
 def test_the_old_rule_counts_them_and_the_new_one_says_how_many_it_spares():

@@ -169,7 +169,7 @@ def test_junk_in_a_feature_is_counted_by_its_line_and_a_code_for_missing_is_not(
     assert labelled(data)["credit_score"].null_count() == 3
     assert notes_of(data) == (
         "Cells of 'credit_score' that could not be read, and count as missing: 2. "
-        "The first is in sample_orig_2000.txt, line 2."
+        "The first found is in sample_orig_2000.txt, line 2."
     )
 
 
@@ -182,8 +182,9 @@ def test_a_junk_status_is_refused_only_where_it_could_change_a_label():
     with pytest.raises(StudyError, match="line 24: '#REF!' is no measure of arrears"):
         labelled(with_junk(24))
     for harmless in (25, 35):  # after the window, and in that of a loan which defaults anyway
-        assert f"no label depends: 1. The first is in sample_svcg_2000.txt, line {harmless}." in notes_of(
-            with_junk(harmless)
+        assert (
+            f"no label depends: 1. The first found is in sample_svcg_2000.txt, line {harmless}."
+            in notes_of(with_junk(harmless))
         )
 
 
@@ -202,6 +203,12 @@ def test_a_junk_status_is_refused_only_where_it_could_change_a_label():
 def test_a_line_that_decides_a_label_is_never_guessed_at(line, message):
     with pytest.raises(StudyError, match=message):
         labelled(write_freddie("raw", ORIGINATIONS, [*histories(), line]))
+
+
+def test_two_records_of_one_loan_count_once_unless_their_dates_differ():
+    assert len(labelled(write_freddie("raw", ORIGINATIONS * 2, histories()))) == 3
+    with pytest.raises(StudyError, match="'F00Q10000000' has two records with different dates"):
+        labelled(write_freddie("raw", [*ORIGINATIONS, origination_row(IDS[0], FIRST + 1)], histories()))
 
 
 def test_a_mistyped_year_cannot_move_the_cut_off():

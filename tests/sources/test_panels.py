@@ -190,3 +190,23 @@ def test_a_panel_in_order_gives_the_rows_of_a_shuffled_one(outcome, monkeypatch)
     data = {"format": "panel", "features": ["score"], "columns": columns}
     assert labelled(data, outcome, "in order.csv").equals(labelled(data, outcome, "shuffled.csv"))
     assert notes_of(data, outcome, "in order.csv") == notes_of(data, outcome, "shuffled.csv")
+
+
+def test_a_stock_of_undated_loans_in_the_first_month_is_a_warning():
+    stock = [panel().with_columns(pl.col("Loan") + str(copy)) for copy in range(2)]
+    rows = pl.concat([*stock, panel().slice(1, 3)])
+    assert "4 loans are there from the panel's first month" in notes_of(PANEL_DATA, NINETY, rows, "warning")
+    assert "first month" not in notes_of(PANEL_DATA, NINETY, panel())
+
+
+def test_an_exit_dated_before_its_loan_is_refused():
+    rows = panel(state=[None, None, None, "03"] * 2, left=["1900-01-01"] * 8)
+    with pytest.raises(StudyError, match="loan 'a' is dated 1900-01, before the loan was made"):
+        outcomes(rows, with_columns(exit="state", exit_date="left"))
+
+
+def test_exit_codes_that_the_study_leaves_to_their_defaults_are_pointed_out():
+    rows = panel(state=[None, None, None, 4] * 2)
+    assert "by which 2 exits are defaults" in notes_of(with_columns(exit="state"), NINETY, rows)
+    with pytest.raises(StudyError, match="'4' is listed with two meanings"):
+        outcomes(rows, with_columns(exit="state") | {"exits": {"default": ["04"], "other": [4]}})

@@ -2,12 +2,15 @@
 
 import polars as pl
 
+from vintagelab import months
 from vintagelab.cohorts.timeline import next_spell
+from vintagelab.errors import StudyError
 from vintagelab.sources.spells import REPOSSESSED, Exit
 from vintagelab.study.outcome import Outcome
 
 _EXIT_CAUSES = {int(kind): kind.name.lower() for kind in Exit if kind != Exit.OPEN}
 _EXITS_OF_EVENT = {"cure": ["prepayment", "maturity"]}
+_DATING_SLACK_MONTHS = 3
 _CURED = (pl.col("status") == 0) & (pl.col("exit") != Exit.DEFAULT)
 
 
@@ -25,10 +28,24 @@ def summarise_loans(loans: pl.DataFrame, spells: pl.DataFrame) -> pl.DataFrame:
     has_left = pl.col("exit") != Exit.OPEN
     matured = (pl.col("exit") == Exit.PREPAYMENT) & (pl.col("exit_month") >= pl.col("maturity"))
     cause = pl.col("exit").replace_strict(_EXIT_CAUSES, default=None, return_dtype=pl.String)
-    return loans.join(ends, on="loan", how="left", maintain_order="left").with_columns(
+    loans = loans.join(ends, on="loan", how="left", maintain_order="left")
+    _refuse_impossible_exits(loans)
+    return loans.with_columns(
         closed=pl.when(has_left).then("last_seen"),
         left_by=pl.when(matured).then(pl.lit("maturity")).otherwise(cause),
     )
+
+
+def _refuse_impossible_exits(loans: pl.DataFrame) -> None:
+    """A filler such as 1900-01 would put a default before every window."""
+    is_impossible = (
+        pl.col("exit_month") < pl.min_horizontal("originated", "first_seen") - _DATING_SLACK_MONTHS
+    )
+    for loan, month in loans.filter(is_impossible).select("loan_id", "exit_month").head(1).iter_rows():
+        raise StudyError(
+            f"data.path: the exit of loan '{loan}' is dated {months.to_text(month)}, before the loan was "
+            "made. Mend the date, or leave it empty."
+        )
 
 
 def first_from_opening(rows: pl.DataFrame, spells: pl.DataFrame, month: str = "opens") -> pl.Series:
@@ -88,11 +105,11 @@ def time_to_end(rows: pl.DataFrame, spells: pl.DataFrame, rule: Outcome) -> pl.D
     else:
         ending, cause = spells.filter("in_default"), "default"
     ended = pl.lit(first_from_opening(rows, ending))
-    months = pl.coalesce(ended, "last_seen") - pl.col("opens") + 1
+    lasted = pl.coalesce(ended, "last_seen") - pl.col("opens") + 1
     cause_found = pl.when(ended.is_not_null()).then(pl.lit(cause)).otherwise(left_by)
     return rows.select(
         entry=(pl.col("first_seen") - pl.col("opens")).clip(0).fill_null(0),
         # An exit before the first payment counts in the first month, so that the loan stays in every rate.
-        duration=pl.when(cause_found.is_null()).then(months.clip(0)).otherwise(months.clip(1)),
-        cause=pl.when(months.is_not_null()).then(cause_found),
+        duration=pl.when(cause_found.is_null()).then(lasted.clip(0)).otherwise(lasted.clip(1)),
+        cause=pl.when(lasted.is_not_null()).then(cause_found),
     )

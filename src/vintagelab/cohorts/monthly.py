@@ -65,7 +65,7 @@ class Labeller:
             pl.when(~arrived_in_default).then(pl.col("duration", "cause")),
             outcome=pl.col("event_known").is_not_null(),
             known=pl.max_horizontal("shuts", decided) + rule.reporting_lag_months,
-            event_known=pl.col("event_known") + rule.reporting_lag_months,
+            event_known=pl.coalesce(self._known_columns()) + rule.reporting_lag_months,
             excluded=self._exclusion(decided),
         )
 

@@ -8,7 +8,7 @@
 | `competing` | the same for the competing exit, if the study has one |
 | `excluded` | why there is no label |
 | `known` | the first month in which the row could be labelled |
-| `event_known` | the month its event was reported, which a back-dated exit puts after `known` |
+| `event_known` | when its event or the competing one was reported; after `known` if it was dated back |
 | `weight` | how many loans of the book the row stands for; 1 unless the data says otherwise |
 | `opens` | the first month of the row's window |
 | `entry` | the months of that window that had passed before the loan was first seen |
@@ -67,8 +67,8 @@ def columns_of(rows: pl.DataFrame, names: tuple[str, ...] | list[str]) -> pl.Dat
     return pl.DataFrame([rows["x"].struct.field(name) for name in names])
 
 
-def outcome_as_of(month: int | None) -> pl.Expr:
+def outcome_as_of(month: int | None, label: str = "outcome") -> pl.Expr:
     """The label that could have been given in that month."""
     if month is None:
-        return pl.col("outcome")
-    return pl.when(pl.col("event_known") > month).then(0).otherwise("outcome").cast(pl.Int8).alias("outcome")
+        return pl.col(label)
+    return pl.when(pl.col("event_known") > month).then(0).otherwise(label).cast(pl.Int8).alias(label)

@@ -18,6 +18,8 @@ def select(rows: pl.DataFrame, selection: Selection, features: list[str], seed: 
     if selection.as_of is not None:
         wanted &= pl.col("known") <= selection.as_of
     rows = rows.filter(wanted).with_columns(outcome_as_of(selection.as_of))
+    if "competing" in rows and rows["competing"].count():
+        rows = rows.with_columns(outcome_as_of(selection.as_of, "competing"))
     if held := selection.held_out:
         place = _places(rows, features, [seed, _HOLDOUT, held.repeat])
         rows = rows.filter((place < held.share) == held.is_test)

@@ -35,7 +35,7 @@ class Tally:
 
     def notes(self) -> list[Note]:
         return [
-            Note(count.topic, f"{count.what}: {count.number:,}. The first is in {count.first_place}.")
+            Note(count.topic, f"{count.what}: {count.number:,}. The first found is in {count.first_place}.")
             for count in self.counts.values()
             if count.number
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from vintagelab.names import fold
 from vintagelab.study.monthly_data import AgencyData, PanelData, SimulatedData
 from vintagelab.study.schema import Study
 
@@ -21,11 +22,17 @@ def monthly_faults(study: Study) -> Iterator[str]:
     if "transfer" in (outcome.event, outcome.competing) and not has_transfers:
         yield "outcome: transfers need a panel with data.exits.transfer, or a simulation with data.transfers."
     if isinstance(data, AgencyData | PanelData):
-        given = [code for kind in data.exits.model_fields_set for code in set(getattr(data.exits, kind))]
+        given = [
+            code for kind in data.exits.model_fields_set for code in _spelt_alike(getattr(data.exits, kind))
+        ]
         for code in sorted({code for code in given if given.count(code) > 1}):
             yield f"data.exits: '{code}' is listed with two meanings. Keep one."
     if isinstance(data, PanelData):
         yield from _panel_faults(data, study)
+
+
+def _spelt_alike(codes: tuple[str, ...]) -> set[str]:
+    return {str(int(code)) if code.isdecimal() else fold(code) for code in codes}
 
 
 def _panel_faults(data: PanelData, study: Study) -> Iterator[str]:

@@ -45,7 +45,7 @@ def write_digest(folder: Path, loans: pl.DataFrame | None, history: History | No
             tables["snapshots"] = history.snapshots.with_columns(cutoff=cutoff)
     for name, table in tables.items():
         if table is not None:
-            table.write_parquet(folder / f"{name}.parquet", compression="lz4", statistics=False)
+            table.rechunk().write_parquet(folder / f"{name}.parquet", compression="lz4", statistics=False)
     return meta
 
 

@@ -10,6 +10,7 @@ from vintagelab.errors import StudyError
 from vintagelab.sources.agency import cells
 from vintagelab.sources.agency.blocks import Lines, line_batches
 from vintagelab.sources.agency.layouts import LAYOUTS, Layout
+from vintagelab.sources.agency.loans import describe_loans, earliest, refuse_two_windows
 from vintagelab.sources.agency.recognition import Shape, is_caption, split_line
 from vintagelab.sources.arrears import read_arrears
 from vintagelab.sources.distinct import by_distinct
@@ -61,14 +62,10 @@ def read_agency_file(
         pass
     loans = pl.concat(reader.loans) if reader.loans else None
     if loans is not None and history:
-        loans = _earliest(loans).drop("month")
+        loans = earliest(loans).drop("month")
+    elif loans is not None:
+        refuse_two_windows(loans, member.name)
     return AgencyFile(loans, history, reader.hash.hexdigest(), reader.tally)
-
-
-def _earliest(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each loan's first row, where every row repeats the loan's fields."""
-    first = rows.select("loan_id", "month").with_row_index("row").sort("month", maintain_order=True)
-    return rows.gather(first.unique("loan_id", keep="first")["row"].sort())
 
 
 class _Reader:
@@ -92,7 +89,7 @@ class _Reader:
             self._refuse(rows, rows["loan_id"] == "", "loan_id")
             months = self._months(rows) if self.layout.month_fields else None
             if self.layout.loan_fields:
-                firsts = rows if months is None else _earliest(rows.with_columns(month=months["start"]))
+                firsts = rows if months is None else earliest(rows.with_columns(month=months["start"]))
                 self.loans.append(self._loans(firsts))
             if months is not None:
                 yield months
@@ -218,24 +215,3 @@ class _Reader:
 def _tidy_ids(ids: pl.Series) -> pl.Series:
     distinct = ids.filter(ids.ne_missing(ids.shift()))
     return cells.tidy(ids) if ids.has_nulls() or distinct.str.contains("[^0-9A-Z]").any() else ids
-
-
-def describe_loans(
-    ids: pl.Series,
-    originated: pl.Series,
-    first_payment: pl.Series,
-    fields: pl.DataFrame,
-    columns: Sequence[str],
-) -> pl.DataFrame:
-    """Loans as a digest holds them. `fields` has the contract and the `columns` that the study asks for."""
-    term = pl.col("term").cast(pl.Int32)
-    return fields.select(
-        loan_id=ids,
-        originated=originated,
-        first_payment=first_payment,
-        maturity=pl.lit(first_payment) + term - 1,
-        note_rate="rate",
-        weight=1.0,
-        contract=pl.struct("balance", "rate", term),
-        x=pl.struct(list(columns) or pl.lit(0).alias("")),
-    )

@@ -1,15 +1,20 @@
 """Finds a panel's columns that cannot mean what the study says they do."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from vintagelab import months
 from vintagelab.errors import StudyError
+from vintagelab.notes import Note, warning
 from vintagelab.sources.spells import REPOSSESSED, Exit
-from vintagelab.study.monthly_data import PanelColumns
+from vintagelab.study.monthly_data import PanelColumns, PanelData
 
 _IMPOSSIBLE_LEAP = 20
 """Arrears grow by a month each month. A restatement may add a few more, but never this many."""
 _UNDATED_AGE = 70
+"""The months that a loan of unknown age may have spent in arrears before its first row."""
+_STOCK_RATIO = 3
 _SAME_LOAN = (pl.col("loan_id") == pl.col("loan_id").shift()).fill_null(False)
 
 
@@ -50,3 +55,24 @@ def refuse_lifelong_exits(spells: pl.DataFrame, name: str) -> None:
             "later rows, as have most loans that leave. Show an exit only in the month that it happens, or "
             "name its date in data.columns.exit_date."
         )
+
+
+def assumptions(spells: pl.DataFrame, first_seen: pl.Series, data: PanelData) -> Iterator[Note]:
+    """What the study left unsaid, where the data suggests that it matters."""
+    mapped = data.columns
+    by_code = (spells["exit"] == Exit.DEFAULT).sum()
+    if by_code and mapped.exit and not mapped.default and "default" not in data.exits.model_fields_set:
+        text = (
+            f"The codes in '{mapped.exit}' are read as the mortgage agencies' own, by which {by_code:,} "
+            "exits are defaults. If yours differ, list them in [data.exits]."
+        )
+        yield Note("exits", text)
+    arrivals = first_seen.drop_nulls().value_counts(name="loans").sort(first_seen.name)["loans"].to_list()
+    is_dated = mapped.originated or mapped.first_payment
+    if not is_dated and len(arrivals) > 1 and arrivals[0] > _STOCK_RATIO * max(arrivals[1:]):
+        text = (
+            f"{arrivals[0]:,} loans are there from the panel's first month, far more than start in any "
+            "later one. They are taken for new, but are probably the survivors of older vintages. Name "
+            "data.columns.originated."
+        )
+        yield warning("late entry", text)

@@ -76,6 +76,7 @@ def read_panel(
         *(note for table in tables for note in table.ledger.notes()),
         *rows.tally.notes(),
         *blank_notes,
+        *checks.assumptions(spells, first_seen, data),
         *check_calendar(spells, name, step),
     ]
     return Panel(

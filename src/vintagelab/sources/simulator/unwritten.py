@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from vintagelab.sources.agency.layouts import NUMBER_RANGES
-from vintagelab.sources.agency.reader import describe_loans
+from vintagelab.sources.agency.loans import describe_loans
 from vintagelab.sources.simulator import formats, process
 from vintagelab.sources.simulator.vintages import draw_slices
 from vintagelab.sources.spells import Exit, History, Watch, gather_history, is_observed
