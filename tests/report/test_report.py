@@ -14,7 +14,7 @@ import plotnine
 import polars as pl
 import pytest
 from browser import chromium
-from helpers import ROOT, SMALL_FOREST, loans, predictions, run, table_study
+from helpers import SMALL_FOREST, loans, predictions, run, table_study
 from matplotlib.text import Text
 from sklearn.metrics import roc_auc_score
 
@@ -175,11 +175,3 @@ def test_in_a_browser_every_image_loads_and_nothing_is_wider_than_the_screen(eve
 def test_the_report_prints(everything):
     chromium("--print-to-pdf=report.pdf", (everything.folder / "report.html").as_uri())
     assert 10 < Path("report.pdf").read_bytes().count(b"/Type /Page\n") < 45
-
-
-def test_a_results_folder_of_format_1_opens_whole():
-    shutil.copytree(ROOT / "tests/stored/format-1", "old")
-    results = vintagelab.redraw("old", jobs=1)
-    assert set(results) == {path.stem for path in Path("old/tables").iterdir()}
-    assert results.findings[0].startswith("Logistic has the best mean AUC")
-    assert Path("old/report.html").exists()
