@@ -12,7 +12,9 @@ from helpers import run
 from polars.testing import assert_frame_equal
 from scipy.stats import norm
 
+import vintagelab
 from vintagelab import StudyError
+from vintagelab.sources.simulator.snapshots import draw_snapshots
 
 BOOK = snapshots(np.random.default_rng(0), [chain()] * 4, 1500, steady_mix(chain()))
 
@@ -168,6 +170,11 @@ def test_no_grade_of_one_loan_is_published():
     assert results.migration["loans"].sum() == 3 * 1500
     with pytest.raises(StudyError, match="a rating may have 50"):
         run(study(order=[]), BOOK.with_columns(rating=pl.col("id") * 2))
+
+
+def test_init_switches_it_on_for_rated_snapshots_with_a_pd():
+    draw_snapshots(300, seed=0).write_csv("book.csv")
+    assert "\n[migration]" in vintagelab.init("book.csv", quiet=True).read_text(encoding="utf-8")
 
 
 def test_a_table_of_loans_is_refused():

@@ -136,6 +136,19 @@ def test_with_too_few_mature_events_nothing_is_claimed():
     assert verdicts["p_value"].count() == 0
 
 
+def test_a_book_too_young_for_any_label_still_gets_its_curves():
+    loans = two_years().with_columns(pd=0.1, x=pl.int_range(pl.len()))
+    results = run(study(UNTIL, {"features": ["x"]}, {"horizon_months": 36}, models=PD), loans, out="out")
+    assert results.vintage_curves["period"].n_unique() == 8
+    assert set(results.verdicts["answer"]) == {"undecided"}
+
+
+def test_the_model_that_another_section_fits_by_default_is_not_used():
+    settings = study(UNTIL, {"features": ["x"]}, lifetime={})
+    results = run(settings, two_years().with_columns(x=pl.int_range(pl.len()) % 7))
+    assert set(results.verdicts.filter(question="early_warning")["subject"]) == {"book"}
+
+
 def test_an_obligor_counts_once_in_a_cohort_of_several_snapshots():
     rows = pl.DataFrame({"id": range(50)}).join(pl.DataFrame({"month": range(FIRST, FIRST + 6)}), how="cross")
     is_bad = pl.col("id") < 5

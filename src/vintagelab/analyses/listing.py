@@ -75,6 +75,7 @@ def load_study(document: Mapping[str, Any], name: str) -> Study:
         "columns": tuple(column for need in needs for column in need.columns),
         "loan_months": any(need.loan_months for need in needs),
         "models": study.models or {kind: ModelSpec(kind=kind) for kind in kinds},
+        "has_default_model": not study.models and bool(kinds),
     }
     return study.model_copy(update=derived)
 
@@ -93,6 +94,8 @@ def seen_by(analysis: Analysis, study: Study) -> Study:
     sections = {name: section for name, section in study.sections.items() if name in visible}
     needs = analysis.needs(study)
     own = {"title": "", "sections": sections, "columns": needs.columns, "loan_months": needs.loan_months}
+    if study.has_default_model and not analysis.default_model:
+        own["models"] = {}
     return study.model_copy(update=own)
 
 

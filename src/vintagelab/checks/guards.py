@@ -46,7 +46,7 @@ def _guard(
     is_snapshots: bool,
 ) -> dict[str, Any]:
     selections = [rows for split in splits for rows in (split.training, *(test.rows for test in split.tests))]
-    years = {year for rows in selections for year in rows.years} or set(census.labelled)
+    years = {year for rows in selections for year in rows.years} or {*census.labelled, *census.immature}
     paths = store.paths(Selection(tuple(years)))
     sample = _even_sample(paths, sum(census.labelled.get(year, 0) for year in years))
     tables = {
@@ -54,7 +54,7 @@ def _guard(
         "accounting": profile.compute_accounting(census, splits),
         "windows": profile.compute_windows(census, [*splits, *further]),
     }
-    if store.features:
+    if store.features and len(sample):
         tables |= profile.describe_features(columns_of(sample, store.features), sample["weight"].to_numpy())
     if isinstance(study.data, OwnData) and study.data.weight:
         tables["periods"] = profile.with_weighted_rates(tables["periods"], store, study.period)
@@ -89,7 +89,7 @@ def _check_existing_scores(study: Study, paths: tuple[Path, ...]) -> Iterator[No
             continue
         column = rows.select(pl.col("x").struct.field(spec.column)).collect().to_series()
         scores = existing_score(name, spec, column)
-        if not scores.count():
+        if len(scores) and not scores.count():
             raise StudyError(f"models.{name}: '{spec.column}' is empty for every labelled loan.")
         if missing := scores.null_count():
             text = (

@@ -172,6 +172,8 @@ class Study(CoreKeys):
     """What those analyses read, besides the features and the existing scores."""
     loan_months: bool = False
     """Whether one of them follows loans month by month, and so may use the behavioural features."""
+    has_default_model: bool = False
+    """Whether the study names no model, and `models` holds the one that an analysis fits by default."""
 
     def settings(self, kind: type[Settings]) -> Settings:
         return next(section for section in self.sections.values() if isinstance(section, kind))

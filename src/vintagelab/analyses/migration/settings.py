@@ -1,5 +1,6 @@
 """The `[migration]` section."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -14,6 +15,7 @@ EXIT = "exit"
 UNRATED = "unrated"
 UNKNOWN = "unknown"
 FORBORNE = "forborne"
+_NAMES_A_RATING = re.compile(r"(^|[\W_])(rating|grade)$", re.IGNORECASE)
 
 
 class Migration(Section):
@@ -21,7 +23,7 @@ class Migration(Section):
 
     grade: str | None = None
     """The column that holds the rating. By default, a monthly source's arrears, or a table's rating among
-    the models."""
+    the models, or a feature of its snapshots whose name ends in "rating" or "grade"."""
     order: Names = ()
     """The grades from the safest to the riskiest. By default their names' order, if risk bears it out."""
     default: Names = ()
@@ -45,5 +47,7 @@ def grade_column(study: Study) -> str | None:
     named = study.settings(Migration).grade
     if not isinstance(study.data, TableData):
         return None if named == "arrears" else named
-    ratings = (spec.column for spec in study.models.values() if spec.order)
-    return named or next(ratings, None)
+    ratings = [spec.column for spec in study.models.values() if spec.order]
+    if study.data.rows == "snapshots":
+        ratings += [name for name in study.data.features if _NAMES_A_RATING.search(name)]
+    return named or next(iter(ratings), None)

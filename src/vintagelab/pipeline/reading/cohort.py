@@ -41,7 +41,8 @@ def read_cohort(study: Study, folder: Path, runner: Runner) -> Cohort:
         cohort = read_table(paths, study, request, runner)
     else:
         cohort = _label(_digest(paths, study, request, folder, runner), study, request, runner)
-    if not cohort.census.labelled and (study.design or not study.loan_months):
+    can_do_without = not study.design and (study.loan_months or cohort.census.immature)
+    if not (cohort.census.labelled or can_do_without):
         reasons = cohort.census.counts.group_by("excluded").agg(pl.sum("rows")).sort("rows", descending=True)
         counted = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.iter_rows())
         raise StudyError(f"data.path: no loan has a label ({counted}). Check the files and the horizon.")
