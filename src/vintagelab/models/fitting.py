@@ -16,6 +16,8 @@ from vintagelab.models.trials import Trial, candidates_of, fit_prepared, is_off_
 
 OUT_OF_FOLD_FOLDS = 5
 _CHECKED_ROWS = 200
+_ROWS_TO_SPEED_UP_FOLDS = 25_000
+"""Each fold's model scores only a fifth of the test loans, which on a small book does not repay it."""
 
 
 def fit_model(recipe: Recipe, training: Training, seed: int) -> tuple[Model, Prepared]:
@@ -49,7 +51,8 @@ def cross_fit(recipe: Recipe, training: Training, seed: int) -> tuple[FoldModels
                 best_merits[fold] = merit
                 models[fold] = replace(trial.models[fold], rescale=trial.rescale)
                 scores[held] = trial_scores[held]
-    return FoldModels([_sped_up(model, training) for model in models.values()]), scores
+    is_large = len(training.y) >= _ROWS_TO_SPEED_UP_FOLDS
+    return FoldModels([_sped_up(model, training) if is_large else model for model in models.values()]), scores
 
 
 def _search(recipe: Recipe, training: Training, seed: int) -> tuple[list[Tried], Trial | None]:

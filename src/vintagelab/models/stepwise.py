@@ -13,6 +13,8 @@ _MIN_GAIN = 1e-3
 _SHORTLIST = 3
 _RIDGE = 1.0
 """Keeps one level with no events from vetoing its whole feature."""
+_TRUSTED_STEP = 1.5
+"""A guess that moves a coefficient further may have overshot."""
 
 
 class _Fold:
@@ -24,20 +26,26 @@ class _Fold:
         for transform in transforms:
             held = transform(held)
         encoder = Encoder.learn(stepped, drop_reference=True, weights=inside.weights)
-        self.owners = [term.feature for term in encoder.terms]
+        self.owners = np.array([stepped.get_column_index(term.feature) for term in encoder.terms], int)
+        self.features = stepped.columns
         self.inside = Likelihood(encoder.sparse(stepped), inside.y, inside.weights)
         self.outside = Likelihood(encoder.sparse(held), outside.y, outside.weights)
         self.fits: dict[tuple[str, ...], np.ndarray] = {(): self.inside.null_fit}
+        self.guesses: dict[tuple[str, ...], np.ndarray] = {}
 
     def _columns(self, names: list[str]) -> np.ndarray:
-        return np.array([*(owner in names for owner in self.owners), True])
+        is_in = np.array([feature in names for feature in self.features])
+        return np.append(is_in[self.owners], True)
 
     def loss(self, names: list[str], previous: list[str]) -> float:
-        """The held-out loss of a fit on these features, which starts from the fit on the previous ones."""
+        """The held-out loss of a fit on these features, once `promise` has guessed at it."""
         if tuple(names) not in self.fits:
             columns = self._columns(names)
             likelihood = Likelihood(self.inside.x[:, columns[:-1]], self.inside.y, self.inside.weights)
-            start = self.fits[tuple(previous)][columns]
+            start = self.guesses[tuple(names)]
+            before = self.fits[tuple(previous)][columns]
+            if np.abs(start - before).max() > _TRUSTED_STEP:
+                start = before
             beta = np.zeros(len(columns))
             beta[columns] = newton(likelihood, start, ridge_on_slopes(len(start) - 1, _RIDGE), tol=1e-4).beta
             self.fits[tuple(names)] = beta
@@ -51,9 +59,11 @@ class _Fold:
         target = hessian @ beta - state.gradient
         curvature = hessian + np.diag(ridge_on_slopes(len(self.owners), _RIDGE) + 1e-9)
         scores = []
-        for columns in map(self._columns, moves):
-            fit = np.linalg.solve(curvature[np.ix_(columns, columns)], target[columns])
-            scores.append(2 * columns.sum() - target[columns] @ fit)
+        for move in moves:
+            columns = self._columns(move)
+            guess = np.linalg.solve(curvature[columns][:, columns], target[columns])
+            self.guesses[tuple(move)] = guess
+            scores.append(2 * len(guess) - target[columns] @ guess)
         return np.array(scores)
 
 

@@ -89,7 +89,7 @@ def _grow(
         start, depth, everyone, with_event = waiting.pop()
         size = everyone >> _SHIFT
         entries = bag[start : start + size]
-        best = (_NO_CUT, 0, 0, 0)
+        best = (_NO_CUT, (0, 1), 0, 0)
         chosen = -1
         if (
             depth < rules.depth
@@ -112,7 +112,8 @@ def _grow(
                 if cut[0] > best[0]:
                     best = cut
                     chosen = column
-        purity, last_bin, left, left_with_event = best
+        purity, gap, left, left_with_event = best
+        last_bin = _bin_below(tops, chosen, gap[0], gap[1], 0.5)
         nodes[count, 0] = chosen
         nodes[count, 1] = last_bin
         nodes[count, 2] = size
@@ -180,10 +181,13 @@ def _best_cut(
     everyone: int,
     with_event: int,
     rules: Rules,
-) -> tuple[tuple[float, int, int, int], bool]:
-    """A cut's purity, last bin and left tallies; and whether the column varies. Empties the histogram."""
+) -> tuple[tuple[float, tuple[int, int], int, int], bool]:
+    """A cut's purity, the bins either side and its left tallies; and whether the column varies.
+
+    It leaves the histogram empty.
+    """
     random_bin = _random_bin(occupied, tops, column) if rules.cuts_at_random else -1
-    best = (_NO_CUT, 0, 0, 0)
+    best = (_NO_CUT, (0, 1), 0, 0)
     left = 0
     left_with_event = 0
     previous = -1
@@ -201,8 +205,8 @@ def _best_cut(
                 purity = _purity(left, left_with_event, rules.by_entropy)
                 purity += _purity(right, with_event - left_with_event, rules.by_entropy)
                 if purity > best[0]:
-                    last_bin = (previous + here - 1) >> 1 if random_bin < 0 else random_bin
-                    best = (purity, last_bin, left, left_with_event)
+                    gap = (previous, here) if random_bin < 0 else (random_bin, random_bin + 1)
+                    best = (purity, gap, left, left_with_event)
             place = np.uint64(2 * here)
             left += histogram[place] + histogram[place + np.uint64(1)]
             left_with_event += histogram[place + np.uint64(1)]
@@ -219,7 +223,13 @@ def _random_bin(occupied: tuple[int, int], tops: np.ndarray, column: int) -> int
     last = BINS - 1
     while not occupied[last >> 6] >> (last & 63) & 1:
         last -= 1
-    value = tops[column, first] + np.random.random() * (tops[column, last] - tops[column, first])
+    return _bin_below(tops, column, first, last, np.random.random())
+
+
+@kernel()
+def _bin_below(tops: np.ndarray, column: int, first: int, last: int, share: float) -> int:
+    """The bin below the value that is this share of the way from one bin to another."""
+    value = tops[column, first] + share * (tops[column, last] - tops[column, first])
     while first + 1 < last and tops[column, first + 1] <= value:
         first += 1
     return first
