@@ -9,8 +9,8 @@ MONTHS = 24
 
 
 def _book(seed, **world):
-    book = Book(size=2000, seed=seed, **world)
-    return book.study(**runoff(months=MONTHS, paths=60)) | {"seed": seed}, book.table()
+    book = Book(size=3000, seed=seed, **world)
+    return book.study(**runoff(months=MONTHS, paths=40)) | {"seed": seed}, book.table()
 
 
 def _coverage(results):

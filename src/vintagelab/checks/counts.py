@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from vintagelab.cohorts.monthly import LATE_ENTRY
 from vintagelab.cohorts.rows import IMMATURE, YEAR
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL, Selection, Split
@@ -50,9 +51,11 @@ def partly_mature(study: Study, census: Census, years: set[int]) -> Iterator[Not
         yield Note("periods", f"Only the earlier loans of {', '.join(mixed)} are old enough to have labels.")
 
 
-def many_excluded(census: Census) -> Iterator[Note]:
+def many_excluded(census: Census, needs_labels: bool) -> Iterator[Note]:
     reason = pl.col("excluded")
     lost = census.counts.filter(reason != IMMATURE, ~reason.str.starts_with("never"))
+    if not needs_labels:  # hazards use a loan for whichever months it was seen
+        lost = lost.filter(reason != LATE_ENTRY, ~reason.str.contains("window"))
     everyone = census.by_year(pl.lit(True))
     thinned = Census(lost).by_year(pl.lit(True))
     # Judged year by year, since one missing or cut-off file empties one vintage.

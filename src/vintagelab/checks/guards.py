@@ -70,7 +70,7 @@ def _guard(
     if main:
         notes += repeated_rows(store, sample, main, is_snapshots)
         notes += counts.few_events(study, tally, main)
-    notes += counts.many_excluded(census)
+    notes += counts.many_excluded(census, needs_labels=bool(study.design) or not study.loan_months)
     notes += counts.partly_mature(study, census, years)
     save_tables(folder, tables)
     return {"notes": notes}

@@ -29,6 +29,7 @@ def make_manifest(plan: Plan, runner: Runner) -> dict[str, Any]:
         "simulated": plan.cohort.is_simulated,
         "snapshots": plan.cohort.is_snapshots,
         "design": study.design,
+        "follows_loans": study.loan_months,
         "benchmark": study.benchmark,
         "event": event_name(study),
         "study": _resolved(study, plan.cohort.store.features),
@@ -45,7 +46,9 @@ def sections_naming_files(settings: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _resolved(study: Study, features: tuple[str, ...]) -> dict[str, Any]:
-    resolved = study.model_dump(mode="json", exclude_none=True, exclude={"columns"}, fallback=repr)
+    resolved = study.model_dump(
+        mode="json", exclude_none=True, exclude={"columns", "loan_months"}, fallback=repr
+    )
     resolved |= resolved.pop("sections")
     resolved["models"] = {
         name: spec.model_dump(mode="json", exclude_defaults=True, fallback=repr)
@@ -55,9 +58,13 @@ def _resolved(study: Study, features: tuple[str, ...]) -> dict[str, Any]:
         for key in FILE_KEYS:
             if key in section and Path(section[key]).is_absolute():
                 section[key] = Path(section[key]).name  # a full path names people and machines
+    for section in filter(lambda section: isinstance(section, dict), resolved.values()):
+        for name, path in (files := section.get("scenarios", {})).items():
+            files[name] = Path(path).name if Path(path).is_absolute() else path
     if not isinstance(study.data, TableData):
         resolved["outcome"]["horizon_months"] = study.outcome.horizon
-    resolved["data"]["features"] = list(features)
+    if study.design or not study.loan_months:
+        resolved["data"]["features"] = list(features)
     return resolved
 
 

@@ -11,7 +11,8 @@ from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
 from vintagelab.results.output import Output, claimed, files_in
 from vintagelab.results.stored import WRITTEN
-from vintagelab.sources.files import MARKER
+from vintagelab.sources.files import MARKER, SERIES
+from vintagelab.sources.simulator.series import write_series
 from vintagelab.sources.simulator.vintages import vintage_years
 from vintagelab.sources.simulator.writing import check_layout, write_vintage
 from vintagelab.study.loading import describe_fault
@@ -47,4 +48,5 @@ def write_book(
             for name in set(files_in(entry.folder)) - {RECORD}:
                 (scratch / name).parent.mkdir(exist_ok=True)
                 (entry.folder / name).replace(scratch / name)
+        write_series(scratch / SERIES, book.until)
     return folder

@@ -22,6 +22,8 @@ from vintagelab.sources.limits import MAX_ZIP_DEPTH
 
 MARKER = "SIMULATED.md"
 """A file of this name tells every report that the loans beside it are simulated."""
+SERIES = "series"
+"""The simulator's folder of economic series, which are no loans."""
 TRUTH = "truth"
 """The simulator's folder of true risks, which is no input."""
 
@@ -75,8 +77,9 @@ def find_files(written: str, folder: Path, key: str = "data.path") -> list[Path]
     for match in filter(Path.is_dir, matches):
         found = glob.glob("**", root_dir=match, recursive=True)  # noqa: PTH207 (unlike rglob, follows links)
         files |= {match / name for name in found if (match / name).is_file() and not _is_litter(name)}
+    aside = (TRUTH,) if path.is_file() else (TRUTH, SERIES)
     files = {
-        file for file in files if not (file.parent.name == TRUTH and (file.parents[1] / MARKER).exists())
+        file for file in files if not (file.parent.name in aside and (file.parents[1] / MARKER).exists())
     }
     if files and not path.is_file():
         files = _without_own_output(files)

@@ -73,9 +73,10 @@ def fit_hazards(
     sampling = {}
     for as_of in as_ofs:
         economy = cohort.economy.frozen(as_of)
-        key = key_of(lives.identity, as_of, economy.identity, *settings)
+        seen = lives.as_seen_in(as_of)
+        key = key_of(seen.identity, as_of, economy.identity, *settings)
         sampling[as_of] = Job(
-            "fits", key, f"{_FITTING}:write_sample", (lives, as_of, economy, *settings), may_fail=True
+            "fits", key, f"{_FITTING}:write_sample", (seen, as_of, economy, *settings), may_fail=True
         )
     sampled = runner.attempt("Sampling months", sampling)
     samples = {as_of: entry for as_of, entry in sampled.items() if isinstance(entry, Entry)}

@@ -11,6 +11,7 @@ import polars as pl
 from vintagelab.analyses.hazards.fitting import load, load_hazards, save
 from vintagelab.checks.series import leaves_range
 from vintagelab.designs.lives import Lives
+from vintagelab.designs.vintage import Vintage
 from vintagelab.engine.threads import one_thread
 from vintagelab.models.hazards.competing import Hazards
 from vintagelab.models.hazards.exits import CAUSES
@@ -50,7 +51,7 @@ def write_incidence(
     oldest: float,
     ranges: dict[str, tuple[float, float]],
 ) -> dict[str, Any]:
-    loans = lives.vintage(vintage, last_month).loans.filter(pl.col("last") >= pl.col("enters"))
+    loans = Vintage(lives, vintage, last_month).loans.filter(pl.col("last") >= pl.col("enters"))
     if loans.is_empty():
         return {"beyond": []}
     hazards = _with_market(load_hazards(*fit), market)

@@ -82,7 +82,8 @@ def _figure(context: Context, lifetime: pl.DataFrame) -> Figure:
         "fans",
         pl.concat(parts, how="diagonal"),
         "The share of each vintage that left, predicted and observed",
-        "The band is the observed share's 95% interval. Look for a model's line outside it.",
+        "The band is the observed share's 95% interval. It leaves out the fit's own error and the economy, "
+        "so look for a line that is far outside it, or always on one side.",
         {
             "colours": context.colours | {_OBSERVED: "#000000"},
             "x_label": "Vintage",

@@ -43,8 +43,12 @@ RUNOFF = Analysis(
             _FORECAST,
         ),
         "runoff_books": Schema(
-            "The book at each as-of month, and for how many months the data follows it.",
-            texts("as_of") | numbers("loans balance in_arrears") | counts("months_followed"),
+            "The book at each as-of month, for how many months the data follows it, and whether it keeps a "
+            "loan that transfers.",
+            texts("as_of")
+            | numbers("loans balance in_arrears")
+            | counts("months_followed")
+            | flags("keeps_transfers"),
         ),
         "runoff_misses": Schema(
             "Each frozen forecast less what happened, in the last month that is known, split into the "

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from vintagelab.cohorts.schedule import amortised
-from vintagelab.designs.lives import Lives, Vintage
-from vintagelab.models.hazards.exits import CAUSES, EXITS, MEASURES
+from vintagelab.designs.lives import Lives
+from vintagelab.designs.vintage import Vintage, vintages
+from vintagelab.models.hazards.exits import CAUSES, EXITS, MEASURES, TRANSFER
 from vintagelab.models.hazards.grouping import GROUPED_BY, grouped
 
 _FLAT_MONTHS = 12
@@ -21,13 +22,16 @@ def scan_book(folder: Path) -> pl.LazyFrame:
     return pl.scan_parquet(sorted((folder / "book").iterdir()), glob=False)
 
 
-def write_book(folder: Path, lives: Lives, as_of: int, horizon: int, seed: int) -> dict[str, Any]:
+def write_book(
+    folder: Path, lives: Lives, as_of: int, horizon: int, fix: str | None, seed: int
+) -> dict[str, Any]:
     (folder / "book").mkdir()
     recent = np.zeros(len(CAUSES) + 1)
     scheduled = np.zeros((2, horizon + 1))
-    for vintage in lives.vintages(as_of):
+    for vintage in vintages(lives, as_of):
         recent += _recent_exits(vintage.loans, as_of)
         if len(book := vintage.live()):
+            book = vintage.products(book, fix).drop("renewals")
             book.write_parquet(folder / "book" / f"{vintage.year}.parquet", compression="lz4")
             scheduled += _scheduled(book, horizon)
     if not any((folder / "book").iterdir()):
@@ -37,7 +41,9 @@ def write_book(folder: Path, lives: Lives, as_of: int, horizon: int, seed: int) 
     scan_book(folder).with_columns(count=counts).filter(pl.col("count") > 0).sink_parquet(
         folder / "groups.parquet"
     )
-    np.save(folder / "flat.npy", _flat(scheduled, recent[:-1] / max(recent[-1], 1e-12)))
+    np.save(
+        folder / "flat.npy", _flat(scheduled, recent[:-1] / max(recent[-1], 1e-12), lives.through_transfers)
+    )
     weight = pl.col("weight")
     return book.select(
         rows=pl.len(),
@@ -47,6 +53,7 @@ def write_book(folder: Path, lives: Lives, as_of: int, horizon: int, seed: int) 
         without_balance=pl.col("balance").is_nan().sum(),
         without_term=pl.col("term").null_count(),
         without_rate=pl.col("rate").is_nan().sum(),
+        keeps_transfers=lives.through_transfers,
         is_grouped=bool((counts != 1).any()),
     ).row(0, named=True)
 
@@ -57,7 +64,12 @@ def _recent_exits(loans: pl.DataFrame, as_of: int) -> np.ndarray:
     last = pl.min_horizontal("last", pl.col("matures") - 1)
     loans = loans.with_columns(months=last - first + 1).filter(pl.col("months") > 0)
     exits = [loans.filter(pl.col("last") == last, cause=cause)["weight"].sum() for cause in CAUSES]
+    exits[TRANSFER] += _renewals(loans).filter(pl.col("renewals") > as_of - _FLAT_MONTHS)["weight"].sum()  # type: ignore[operator]
     return np.array([*exits, loans["weight"].dot(loans["months"])], float)
+
+
+def _renewals(loans: pl.DataFrame) -> pl.DataFrame:
+    return loans.select("weight", "renewals").explode("renewals").drop_nulls()
 
 
 def _scheduled(book: pl.DataFrame, horizon: int) -> np.ndarray:
@@ -72,10 +84,10 @@ def _scheduled(book: pl.DataFrame, horizon: int) -> np.ndarray:
     ).T
 
 
-def _flat(scheduled: np.ndarray, rates: np.ndarray) -> np.ndarray:
+def _flat(scheduled: np.ndarray, rates: np.ndarray, keeps_transfers: bool) -> np.ndarray:
     """Every exit at a constant monthly rate, until each loan matures."""
     loans, balance = scheduled
-    staying = (1 - rates.sum()) ** np.arange(len(loans))
+    staying = (1 - rates.sum() + keeps_transfers * rates[TRANSFER]) ** np.arange(len(loans))
     monthly = np.outer(rates, loans[1:] * staying[:-1])
     monthly[CAUSES.index("maturity")] -= np.diff(loans) * staying[:-1]
     measures = np.full((len(MEASURES), len(loans) - 1), np.nan)
@@ -91,7 +103,7 @@ def write_actuals(
     totals = np.zeros((len(EXITS) + 4, followed))
     for path in sorted((book / "book").iterdir()) if followed else ():
         live = pl.read_parquet(path, columns=["loan"], glob=False)
-        totals += _what_happened(lives.vintage(int(path.stem), last_month), live, as_of, followed)
+        totals += _what_happened(Vintage(lives, int(path.stem), last_month), live, as_of, followed)
     *known, lost, everyone = totals
     is_told = lost <= _MOST_LOST * everyone
     actuals = np.full((len(MEASURES), horizon), np.nan)
@@ -112,7 +124,11 @@ def _what_happened(vintage: Vintage, live: pl.DataFrame, as_of: int, followed: i
         ].cumsum()
 
     remaining = np.zeros((2, followed))
-    for part in loans.with_columns(month=pl.int_ranges(1, pl.Series(ends))).iter_slices(_LOANS_AT_ONCE):
+    for part in (
+        loans.drop("renewals")
+        .with_columns(month=pl.int_ranges(1, pl.Series(ends)))
+        .iter_slices(_LOANS_AT_ONCE)
+    ):
         rows = part.explode("month").drop_nulls("month")
         owed = np.nan_to_num(
             vintage.before(rows.with_columns(pl.col("month") + as_of + 1))["balance"].to_numpy()
@@ -120,5 +136,9 @@ def _what_happened(vintage: Vintage, live: pl.DataFrame, as_of: int, followed: i
         remaining += [
             np.bincount(rows["month"] - 1, rows["weight"].to_numpy() * size, followed) for size in (1, owed)
         ]
-    exits = map(running_count, (*CAUSES, None))
+    exits = [running_count(cause) for cause in (*CAUSES, None)]
+    renewals = _renewals(loans).filter(pl.col("renewals").is_between(as_of + 1, as_of + followed))
+    exits[TRANSFER] = (
+        exits[TRANSFER] + np.bincount(renewals["renewals"] - as_of - 1, renewals["weight"], followed).cumsum()
+    )
     return np.vstack([remaining, *exits, np.full(followed, weight.sum())])

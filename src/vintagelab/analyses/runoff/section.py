@@ -177,7 +177,9 @@ def _scenario_table(runoff: pl.DataFrame, model: str) -> Iterator[Table]:
 
 def _transfers(context: Context, model: str) -> Iterator[str]:
     moved = context.tables["runoff_others"].filter(model=model, scenario=FROZEN, measure="transferred_loans")
-    if len(moved) and (last := moved.row(-1, named=True))["expected"]:
+    if context.tables["runoff_books"]["keeps_transfers"].all():
+        yield "A loan that transfers stays in the book, on a new product, and may transfer again."
+    elif len(moved) and (last := moved.row(-1, named=True))["expected"]:
         yield (
             "A loan's history ends at its transfer, so loans and balance count the products held at the "
             f"as-of month. The forecast also follows each new product: from {last['as_of']}, a further "

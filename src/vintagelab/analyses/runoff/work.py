@@ -42,7 +42,7 @@ def work(study: Study, recipes: Mapping[str, Recipe], cohort: Cohort, runner: Ru
             "tables",
             key_of(book.key, last_month),
             books.write_actuals,
-            (lives, book.folder, as_of, keys.months, last_month),
+            (lives.as_seen_in(as_of), book.folder, as_of, keys.months, last_month),
         )
         for as_of, book in live.items()
     }
@@ -95,11 +95,11 @@ def _find_books(
             raise StudyError(
                 "runoff.as_of: the loans are dated only to the quarter, so give a quarter's last month."
             )
-    jobs = {
-        as_of: Job("fits", key_of(lives.identity, *args), books.write_book, (lives, *args))
-        for as_of in as_ofs
-        for args in [(as_of, keys.months, study.seed)]
-    }
+    jobs = {}
+    for as_of in as_ofs:
+        seen = lives.as_seen_in(as_of)
+        args = (as_of, keys.months, keys.fix if keys.fix in lives.features else None, study.seed)
+        jobs[as_of] = Job("fits", key_of(seen.identity, *args), books.write_book, (seen, *args))
     found = runner.run("Finding the books", jobs)
     empty = [as_of for as_of, book in found.items() if not book.meta["rows"]]
     if empty and (keys.as_of or len(empty) == len(found)):
@@ -141,7 +141,9 @@ def _forecast_jobs(
 
 def _describe_books(live: Mapping[int, Entry], actuals: Mapping[int, Entry]) -> pl.DataFrame:
     def describe(as_of: int) -> dict[str, Any]:
-        sizes = {name: live[as_of].meta[name] for name in ("loans", "balance", "in_arrears")}
+        sizes = {
+            name: live[as_of].meta[name] for name in ("loans", "balance", "in_arrears", "keeps_transfers")
+        }
         return {"as_of": months.to_text(as_of), **sizes, "months_followed": actuals[as_of].meta["followed"]}
 
     return table(map(describe, live))

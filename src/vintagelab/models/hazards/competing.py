@@ -32,6 +32,7 @@ class Hazards:
     by_cause: dict[str, Hazard]
     shortcuts: dict[str, Shortcut]
     overdue: np.ndarray
+    keeps_transfers: bool
 
     @classmethod
     def of(cls, outline: Outline, by_cause: dict[str, Hazard]) -> "Hazards":
@@ -41,7 +42,15 @@ class Hazards:
             for cause, hazard in by_cause.items()
             if hazard.formula.is_additive
         }
-        return cls(outline.as_of, outline.step, outline.motion, by_cause, shortcuts, outline.overdue)
+        return cls(
+            outline.as_of,
+            outline.step,
+            outline.motion,
+            by_cause,
+            shortcuts,
+            outline.overdue,
+            outline.keeps_transfers,
+        )
 
     def primed(self, loans: pl.DataFrame) -> pl.DataFrame:
         """The loans with what is worked out once for all months."""

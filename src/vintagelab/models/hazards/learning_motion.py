@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from vintagelab.designs.lives import Lives, Vintage
+from vintagelab.designs.lives import Lives
+from vintagelab.designs.vintage import Vintage, vintages
 from vintagelab.models.hazards.motion import RATE_GAP, Motion
 from vintagelab.notes import Note, warning
 from vintagelab.sources.macro.economy import Economy
@@ -31,7 +32,7 @@ def learn_motion(lives: Lives, as_of: int, economy: Economy, products: Products)
     features = list(lives.features)
     fix = products.fix if products.fix in features else None
     facts = _Facts()
-    for vintage in lives.vintages(as_of):
+    for vintage in vintages(lives, as_of):
         facts.add(vintage, features, fix)
     economic = [name for name in features if name in economy.offered]
     contract = {}
@@ -75,7 +76,8 @@ class _Facts:
         if vintage.lives.is_monthly:
             self.changes.append(_count_changes(vintage, features))
             if fix:
-                loans = vintage.before(loans.with_columns(month=pl.col("last") + 1))
+                first_product = pl.min_horizontal("last", pl.col("renewals").list.min() - 1)
+                loans = vintage.before(loans.with_columns(last=first_product, month=first_product + 1))
         self.products.append(loans.select("opens", "seen", "last", "first_rate", "rate", "fix_ends"))
 
     def slope(self, feature: str) -> int | None:

@@ -37,7 +37,10 @@ class Motion:
     def started(self, loans: pl.DataFrame) -> pl.DataFrame:
         """The loans with `fix_ends`, the last month of their fixed rate."""
         months_left = pl.col("x").struct.field(self.fix) if self.fix else pl.lit(None, pl.Float64)
-        return loans.with_columns(fix_ends=pl.col("seen") + months_left)
+        ends = pl.col("seen") + months_left
+        if "renewed" in loans.columns:
+            ends = pl.coalesce("renewed_fix_ends", pl.col("renewed") + self.new_fix_months, ends)
+        return loans.with_columns(fix_ends=ends)
 
     def moving(self, loans: pl.DataFrame, economy: Economy) -> Moving:
         month = loans["month"].to_numpy()

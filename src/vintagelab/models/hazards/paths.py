@@ -52,7 +52,7 @@ def _run(
             picks = np.flatnonzero(shares)
             loans = with_new_products(loans, picks, hazards, economy)
             alive = np.vstack([alive, rng.multinomial(moved.sum(axis=0), shares[picks] / shares.sum()).T])
-        months.append(tally(loans, alive, exits, first_products))
+        months.append(tally(loans, alive, exits, first_products, hazards.keeps_transfers))
     return accumulated(months)
 
 

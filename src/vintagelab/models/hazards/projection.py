@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from vintagelab.designs.lives import UNKNOWN
+from vintagelab.designs.vintage import UNKNOWN
 from vintagelab.models.hazards.competing import Hazards
 from vintagelab.models.hazards.exits import CAUSES, EXITS, MEASURES, TRANSFER
 from vintagelab.models.weights import draw_counts
@@ -38,7 +38,7 @@ def expect(
                 picks = np.flatnonzero(moved)
             loans = with_new_products(loans, picks, hazards, economy)
             alive = np.vstack([alive, (moved / weight)[picks, None]])
-        months.append(tally(loans, alive, exits, len(book)))
+        months.append(tally(loans, alive, exits, len(book), hazards.keeps_transfers))
     return accumulated(months)[..., 0]
 
 
@@ -49,12 +49,16 @@ def with_new_products(
     return pl.concat([loans, renewed.cast(loans.schema)], rechunk=True)
 
 
-def tally(loans: pl.DataFrame, alive: np.ndarray, exits: np.ndarray, first_products: int) -> np.ndarray:
+def tally(
+    loans: pl.DataFrame, alive: np.ndarray, exits: np.ndarray, first_products: int, keeps_transfers: bool
+) -> np.ndarray:
     """One month's measures in each path. The rows after `first_products` are the new products."""
     weight = loans["weight"].to_numpy()
     sizes = np.array([weight, weight * np.nan_to_num(loans["balance"].to_numpy())])
-    old, new = slice(first_products), slice(first_products, None)
-    return np.vstack([sizes[:, old] @ alive[old], weight[old] @ exits[:, old], sizes[:, new] @ alive[new]])
+    held = slice(None if keeps_transfers else first_products)
+    new = slice(first_products, None)
+    left = weight[: exits.shape[1]][held] @ exits[:, held]
+    return np.vstack([sizes[:, held] @ alive[held], left, sizes[:, new] @ alive[new]])
 
 
 def accumulated(months: list[np.ndarray]) -> np.ndarray:

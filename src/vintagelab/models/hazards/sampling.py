@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from vintagelab.designs.lives import Lives, Vintage
+from vintagelab.designs.lives import Lives
+from vintagelab.designs.vintage import Vintage, vintages
 from vintagelab.models.hazards.arrears import MONTHS_REMEMBERED
-from vintagelab.models.hazards.exits import CAUSES
+from vintagelab.models.hazards.exits import CAUSES, TRANSFER
 from vintagelab.models.hazards.motion import Motion
 from vintagelab.sources.macro.economy import Economy
 
@@ -32,6 +33,8 @@ class Outline:
     as_of: int
     step: int
     """The months between a loan's reports."""
+    keeps_transfers: bool
+    """Whether the book holds on to a loan that transfers."""
     motion: Motion
     overdue: np.ndarray
     """Each cause's chance in the month of maturity, and in each month after it."""
@@ -60,7 +63,7 @@ def sample_months(lives: Lives, as_of: int, motion: Motion, economy: Economy, si
     """About `size` quiet months, and up to a quarter as many of each other kind."""
     counts: Counter[str] = Counter()
     overdue = np.zeros((len(CAUSES) + 1, _OVERDUE_MONTHS))
-    for vintage in lives.vintages(as_of):
+    for vintage in vintages(lives, as_of):
         overdue += _count_overdue(vintage.loans)
         for kind, _, members in _strata(motion.started(vintage.loans)):
             counts[kind] += len(members)
@@ -69,7 +72,7 @@ def sample_months(lives: Lives, as_of: int, motion: Motion, economy: Economy, si
     shares = {kind: (size if kind == _QUIET else size / 4) / count for kind, count in counts.items()}
     parts = []
     arrears = []
-    for vintage in lives.vintages(as_of):
+    for vintage in vintages(lives, as_of):
         rows = _draw(motion.started(vintage.loans), shares, np.random.default_rng([seed, vintage.year]))
         if len(rows):
             parts.append(_described(rows, vintage, motion, economy))
@@ -78,7 +81,7 @@ def sample_months(lives: Lives, as_of: int, motion: Motion, economy: Economy, si
     rows = pl.concat(parts)
     x = rows["x"].struct.unnest()
     return Sample(
-        Outline(as_of, lives.step, motion, _overdue_chances(overdue), x.head(1)),
+        Outline(as_of, lives.step, lives.through_transfers, motion, _overdue_chances(overdue), x.head(1)),
         x,
         cause=rows["ending"].to_numpy(),
         month=rows["month"].to_numpy(),
@@ -98,9 +101,12 @@ def _strata(loans: pl.DataFrame) -> Iterator[tuple[str, int, np.ndarray]]:
         loans[name].fill_null(_NEVER).to_numpy() for name in dates
     )
     ending = _endings(loans)
+    renewals = loans.select("renewals").with_row_index().explode("renewals").drop_nulls()
+    renewing, renewed = (column.to_numpy() for column in renewals)
     for month in range(enters.min(), last.max() + 1):
         at_risk = np.flatnonzero((enters <= month) & (month <= last) & (month < matures))
         endings = np.where(last[at_risk] == month, ending[at_risk], STAYS)
+        endings[np.isin(at_risk, renewing[renewed == month])] = TRANSFER
         is_troubled = (first_late[at_risk] < month) & (month <= last_late[at_risk] + _UNSETTLED_MONTHS)
         kinds = {cause: endings == place for place, cause in enumerate(CAUSES)}
         is_reverting = (fix_ends[at_risk] <= month) & (month <= fix_ends[at_risk] + _UNSETTLED_MONTHS)
@@ -131,7 +137,7 @@ def _draw(loans: pl.DataFrame, shares: dict[str, float], rng: np.random.Generato
 
 
 def _described(rows: pl.DataFrame, vintage: Vintage, motion: Motion, economy: Economy) -> pl.DataFrame:
-    rows = vintage.before(rows)
+    rows = motion.started(vintage.products(vintage.before(rows), motion.fix))
     if not vintage.lives.is_monthly and motion.fix:
         last_month = pl.max_horizontal(pl.col("month") - 1, "opens")
         rows = rows.with_columns(motion.reverted(rows.with_columns(month=last_month), economy)["rate"])

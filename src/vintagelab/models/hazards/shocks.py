@@ -12,11 +12,13 @@ import numpy as np
 from scipy import linalg
 from scipy.special import softmax
 
-_MONTHLY_MOVES = (0.015, 0.03, 0.05, 0.08, 0.13, 0.2, 0.32)
-_PERSISTENCE = (0.5, 0.75, 0.9, 0.96, 0.99)
+_MONTHLY_MOVES = (0.03, 0.05, 0.08, 0.13, 0.2, 0.32)
+_PERSISTENCE = (0.7, 0.85, 0.93, 0.985)
+_SMALLEST_LASTING = 0.1
 _PASSING = (0.06, 0.12, 0.24, 0.5)
-_CHANCE_OF_NONE = 0.5
-"""Before any data, the chance that each part is absent."""
+_CHANCE_OF_LASTING = 0.5
+_CHANCE_OF_PASSING = 0.3
+"""Before any data."""
 _NEGLIGIBLE = 1e-4
 
 
@@ -35,8 +37,9 @@ class Shape(NamedTuple):
 
 def _prior(step: int) -> dict[Shape, float]:
     kinds = [(move / np.sqrt(1 - kept**2), kept) for move, kept in product(_MONTHLY_MOVES, _PERSISTENCE)]
-    lasting = {(0.0, 0.0): _CHANCE_OF_NONE} | dict.fromkeys(kinds, (1 - _CHANCE_OF_NONE) / len(kinds))
-    passing = {0.0: _CHANCE_OF_NONE} | dict.fromkeys(_PASSING, (1 - _CHANCE_OF_NONE) / len(_PASSING))
+    kinds = [kind for kind in kinds if kind[0] >= _SMALLEST_LASTING]
+    lasting = {(0.0, 0.0): 1 - _CHANCE_OF_LASTING} | dict.fromkeys(kinds, _CHANCE_OF_LASTING / len(kinds))
+    passing = {0.0: 1 - _CHANCE_OF_PASSING} | dict.fromkeys(_PASSING, _CHANCE_OF_PASSING / len(_PASSING))
     return {
         Shape(size, persistence**step, noise): lasting[size, persistence] * passing[noise]
         for size, persistence in lasting

@@ -1,6 +1,7 @@
 """Labels the digests one year of origination at a time, so that memory follows the largest vintage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from vintagelab.cohorts.doubts import settle_doubts
 from vintagelab.cohorts.events import summarise_loans
 from vintagelab.cohorts.monthly import Labeller
 from vintagelab.cohorts.observations import Observer, market_rates
+from vintagelab.cohorts.renewals import find_renewals, kept_open
 from vintagelab.cohorts.rows import as_rows
 from vintagelab.cohorts.settling import settle_histories
 from vintagelab.cohorts.timeline import key_of_month
@@ -96,7 +98,8 @@ def _label_vintage(
         table = table.with_columns(loan=by_runs(table["loan_id"], number_of))
         return table.drop_nulls("loan") if table["loan"].has_nulls() else table
 
-    spells = settle_histories(of_these_loans("spells"), rule, coverage, tally)
+    read = of_these_loans("spells")
+    spells = settle_histories(read, rule, coverage, tally)
     histories = {
         "spells": spells.select(*SPELL_COLUMNS, "forborne", "in_default", "cutoff").drop("relief"),
         "loans": loans.select(*_LOAN_COLUMNS, *["x"] * request.monthly),
@@ -111,6 +114,7 @@ def _label_vintage(
             windows = observer.windows(rule)
         if request.monthly:
             histories["months"] = observer.live_months().select("loan_id", *_MONTH_COLUMNS)
+            histories |= _through_transfers(read, observer, rule, histories["spells"].columns)
     rows = labeller.label(windows)
     doubts = of_these_loans("doubts")
     in_use = (doubts["cutoff"] >= summaries["cutoff"].gather(doubts["loan"])) & (
@@ -125,6 +129,17 @@ def _label_vintage(
         **count_book(summaries, rows, rule),
         "tally": list(tally.counts.values()),
     }
+
+
+def _through_transfers(
+    read: pl.DataFrame, observer: Observer, rule: Outcome, columns: list[str]
+) -> dict[str, pl.DataFrame]:
+    """The whole histories of the loans that transfer, for a forecast that keeps them on the book."""
+    if (renewals := find_renewals(read)).is_empty():
+        return {}
+    spells = settle_histories(kept_open(read), rule, observer.coverage, Tally())
+    months = replace(observer, spells=spells).live_months().select("loan_id", *_MONTH_COLUMNS)
+    return {"renewals": renewals, "renewed_spells": spells.select(columns), "renewed_months": months}
 
 
 def _one_a_month(snapshots: pl.DataFrame) -> pl.DataFrame:

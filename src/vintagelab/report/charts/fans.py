@@ -17,7 +17,7 @@ def _x_axis(data: pd.DataFrame, by_year: bool) -> p9.scale_x_continuous:
     room = (10 if by_year else 20) / data["column"].nunique()
     step = next((step for step in _STEPS[by_year] if (last - first) / step <= room), _STEPS[by_year][-1])
     breaks = [at for at in range(first, last + 1) if at % step == 0] or [first]
-    return p9.scale_x_continuous(breaks=breaks, labels=[str(at) for at in breaks])
+    return p9.scale_x_continuous(breaks=breaks, minor_breaks=[], labels=[str(at) for at in breaks])
 
 
 def draw(
@@ -38,7 +38,7 @@ def draw(
         styles = {name: "dashed" if name in dashed else "solid" for name in data["series"].cat.categories}
         plot += [p9.geom_line(p9.aes(linetype="series"), size=0.7), p9.scale_linetype_manual(styles)]
     if data["x"].nunique() <= _MOST_POINTS:
-        plot += p9.geom_point(size=1.1, stroke=0.3)
+        plot += p9.geom_point(p9.aes(group=1), size=1.1, stroke=0.3)
     return (
         plot
         + legend
