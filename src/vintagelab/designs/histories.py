@@ -71,7 +71,7 @@ class Histories:
         return self._scan_renewed("months", "month")
 
     def renewals(self) -> pl.LazyFrame | None:
-        """A row for each transfer, as `cohorts.renewals` finds them. None without any, or without `months`."""
+        """Each transfer, as `cohorts.renewals` finds them. None without any, or without `months`."""
         parts = tuple(part for part in self.parts if "renewals" in part.hashes)
         return Histories(parts)._scan("renewals") if parts else None
 

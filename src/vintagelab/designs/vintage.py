@@ -81,7 +81,7 @@ class Vintage:
         return loans.with_columns(balance=balance, rate=scheduled["rate"].fill_null(np.nan))
 
     def products(self, loans: pl.DataFrame, fix: str | None) -> pl.DataFrame:
-        """The loans with `renewed`, their latest transfer before `month`, and that product's `renewed_fix_ends`."""
+        """The loans with `renewed`, their latest transfer before `month`, and its `renewed_fix_ends`."""
         if not (fix and self.lives.through_transfers):
             return loans
         loans = loans.with_row_index("row")

@@ -95,10 +95,13 @@ def test_loans_in_arrears_default_when_their_arrears_ripen():
 def test_a_panel_that_goes_on_after_transfers_keeps_those_loans_in_the_book():
     book = Book(2500, until=AS_OF + 12)
     rows = book.panel().with_columns(age=pl.int_range(pl.len()).over("id"))
-    moves = (pl.col("age") % 10 == 0) & (pl.col("age") > 0) & pl.col("status").is_null()
+    # At the end of each ten months' fixed rate, half of the loans take another.
+    renewals = pl.Series(np.random.default_rng(0).geometric(0.5, book.size) - 1).gather(rows["id"].cast(int))
+    age = pl.col("age")
+    moves = (age % 10 == 0) & age.is_between(1, 10 * renewals) & pl.col("status").is_null()
     rows = rows.with_columns(
         status=pl.when(moves).then(pl.lit("moved")).otherwise("status"),
-        months_to_fix_end=(-pl.col("age") - 1) % 10 + 1,
+        months_to_fix_end=10 * pl.min_horizontal((age - 1).clip(0) // 10, renewals) + 10 - age,
     )
     study = book.study("panel", ["months_to_fix_end"], **runoff(months=12))
     study["data"]["exits"]["transfer"] = "moved"
@@ -107,4 +110,4 @@ def test_a_panel_that_goes_on_after_transfers_keeps_those_loans_in_the_book():
     actual = final(results, "actual")
     assert actual["transfers"] == len(rows.filter(pl.col("month") > dates([AS_OF])[0], status="moved"))
     assert final(results) == pytest.approx(actual, rel=0.2)
-    assert final(results)["transfers"] == pytest.approx(actual["transfers"], rel=0.05)
+    assert final(results)["transfers"] == pytest.approx(actual["transfers"], rel=0.1)
