@@ -127,8 +127,8 @@ def redraw(
     folder: PathLike, *, cache: PathLike | None = None, jobs: int | None = None, quiet: bool = False
 ) -> Results:
     """Draw the report, figures and LaTeX in `folder` again from its tables. The rest is as in `run`."""
+    results = load(folder)
     with claimed(Path(folder)), _runner(cache, jobs, None, quiet) as runner:
-        results = load(folder)
         publication.redraw(Path(folder), results.manifest, results.tables, runner)
     return results
 

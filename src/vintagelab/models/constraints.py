@@ -1,18 +1,20 @@
 """Constraints that a study gives by feature, and that a library wants by column of its matrix."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vintagelab.errors import suggest
 from vintagelab.models.boosters import library_of
-from vintagelab.models.encoding import Term
 from vintagelab.study.model import ModelSpec
+
+if TYPE_CHECKING:  # planning checks constraints, and must not load scipy
+    from vintagelab.models.encoding import Term
 
 MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
 INTERACTION = ("interaction_constraints", "interaction_cst")
 
 
-def by_column(estimator: Any, features: list[str], terms: list[Term]) -> dict[str, Any]:
+def by_column(estimator: Any, features: list[str], terms: list["Term"]) -> dict[str, Any]:
     """The estimator's constraints, for a matrix of these terms. A dropped feature is passed over."""
     found: dict[str, Any] = {}
     for name, value in estimator.get_params(deep=False).items():
@@ -71,7 +73,7 @@ def _by_feature(directions: Any, features: Sequence[str]) -> Any:
     return dict(zip(features, directions, strict=True))
 
 
-def _directions(name: str, directions: Any, terms: list[Term]) -> tuple[int, ...]:
+def _directions(name: str, directions: Any, terms: list["Term"]) -> tuple[int, ...]:
     if isinstance(directions, Mapping):
         return tuple(int(directions.get(term.feature, 0)) if term.level is None else 0 for term in terms)
     if len(directions) != len(terms):
@@ -81,5 +83,5 @@ def _directions(name: str, directions: Any, terms: list[Term]) -> tuple[int, ...
     return tuple(directions)
 
 
-def _columns(group: Sequence[Any], terms: list[Term]) -> list[int]:
+def _columns(group: Sequence[Any], terms: list["Term"]) -> list[int]:
     return [column for column, term in enumerate(terms) if term.feature in group or column in group]

@@ -58,11 +58,12 @@ def publish(
     loan_level = {"loan_level/loans.parquet": _loans_job(plan), **_prediction_jobs(plan, execution.fits)}
     drawn = runner.run("Drawing", _figure_jobs(document.figures) | loan_level)
     with output.publishing() as scratch:
+        (scratch / "loan_level").mkdir()
+        (scratch / "loan_level" / ".gitignore").write_text("*\n")  # so that committing the folder is safe
         for name in loan_level:
             if (source := drawn[name].folder / "rows.parquet").exists():
                 (scratch / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, scratch / name)
-        (scratch / "loan_level" / ".gitignore").write_text("*\n")  # so that committing the folder is safe
         _write_report(scratch, document, drawn)
         stored.write_results(scratch, manifest, execution.tables)
 

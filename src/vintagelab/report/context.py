@@ -43,6 +43,11 @@ class Context:
         return self.manifest["design"] == "walk_forward"
 
     @property
+    def needs_no_label(self) -> bool:
+        """Whether the study only follows loans month by month."""
+        return self.manifest.get("follows_loans", False) and not self.manifest["design"]
+
+    @property
     def event(self) -> str:
         return self.manifest["event"]
 

@@ -37,6 +37,8 @@ def _describe_rows(context: Context) -> str:
     horizon = context.study["outcome"].get("horizon_months")
     within = f" within {w.plural(horizon, 'month')}" if horizon else ""
     sampled = "sampled " if context.study["data"].get("weight") else ""
+    if context.needs_no_label:
+        return f"{context.tables['accounting']['loans'].sum():,} {sampled}{context.rows_are} read"
     rows = f"{used['loans']:,} {sampled}{context.rows_are}"
     if used.get("obligors"):
         obligors = w.plural(used["obligors"], "obligor")

@@ -17,7 +17,7 @@ class Namer:
     @classmethod
     def of(cls, context: Context) -> "Namer":
         models = {model: context.name(model) for model in context.study["models"]}
-        features = context.study["data"]["features"]
+        features = context.study["data"].get("features", ())
         return cls(models, {model: name for model, name in models.items() if model not in features})
 
     def section(self, section: Section) -> Section:

@@ -14,6 +14,11 @@ def section(context: Context, notes: list[str]) -> Section:
     unit = context.rows_are
     used = accounting.filter(fate="used")["loans"].sum()
     answer = [f"Of {accounting['loans'].sum():,} {unit} read, {used:,} are used."]
+    if context.needs_no_label:
+        answer = [
+            "This appendix counts labels over one fixed window. The hazards need no label, and learn from "
+            "every month in which a loan was seen."
+        ]
     if context.study["data"].get("weight"):
         answer.append(
             "Counts are of the sample unless they say otherwise. Rates are weighted, so are the book's."
