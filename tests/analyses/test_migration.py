@@ -225,3 +225,19 @@ def test_moves_in_a_panel_equal_plain_counts(step, column):
         "migration": {"months": step} | ({"grade": column} if column == "rating" else {}),
     }
     assert cells(run(settings, panel)) == counted
+
+
+@pytest.mark.parametrize(("latest", "answer"), [(0.05, "undecided"), (0.15, "yes")])
+def test_a_rise_in_current_loans_that_fall_behind_is_named(latest, answer):
+    rng = np.random.default_rng(0)
+    status = np.zeros(600, int)
+    months = []
+    for month in range(22):
+        status = (status + 1) * (rng.random(600) < np.where(status, 0.5, latest if month > 18 else 0.05))
+        rows = pl.DataFrame({"loan_id": range(600), "status": status})
+        months.append(rows.with_columns(month=date(2020 + month // 12, month % 12 + 1, 1)))
+    settings = {"data": {"format": "panel", "columns": {"status": "status"}}, "migration": {}}
+    results = run(settings, pl.concat(months), out="out")
+    assert results.verdicts.filter(subject="current")["other", "answer"].rows() == [("2021Q3", answer)]
+    assert "yes" not in results.verdicts.filter(subject="in arrears")["answer"]
+    assert Path("out/figures/roll_rates.png").exists()

@@ -158,7 +158,8 @@ def test_an_obligor_counts_once_in_a_cohort_of_several_snapshots():
         status=pl.when(is_bad).then(pl.lit("default")).otherwise(pl.lit("open")),
         ended=pl.when(is_bad).then(as_date(pl.lit(FIRST + 8))),
     )
-    curves = run(study(UNTIL, {"id": "id"}), rows).vintage_curves
+    settings = study(UNTIL, {"id": "id"}, models=PD, walk_forward={"period": "year"})
+    curves = run(settings, rows.with_columns(pd=0.1)).vintage_curves
     assert curves.filter(pl.col("events") > 0)["period", "months_on_book", "at_risk", "events"].rows() == [
         ("2015Q1", 8, 50, 5),
         ("2015Q2", 5, 50, 5),

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from vintagelab import months
 from vintagelab.analyses.migration import ecb, judging, order
+from vintagelab.analyses.migration.latest import groups_of, judge_latest
 from vintagelab.analyses.migration.matrix import Matrix
 from vintagelab.analyses.migration.moves import labels_of, spellings_of
 from vintagelab.analyses.migration.settings import (
@@ -51,11 +52,12 @@ def compute(folder: Path, study: Study, period: str, counted: list[Path]) -> Non
     cells = _cells(moves, [*grades, *_NO_GRADES])
     matrices = [Matrix.of(part, grades) for part in cells.partition_by("period")]
     matrices = [matrix for matrix in matrices if matrix.loans.any()]
+    if not matrices:
+        raise StudyError("[migration]: no loan with a grade can be followed to a later observation.")
     books = _books(moves, grades)
-    what = "were downgraded or defaulted" if column else "fell further behind or defaulted"
     step = moves["months"][0]
-    apart = _apart(matrices, moves, step)
-    verdicts = [judging.judge_latest(apart, column or "arrears", what, settings)] if matrices else []
+    groups = groups_of(column, grades)
+    verdicts = list(judge_latest(_apart(matrices, moves, step), groups, step, settings.ratio_matters))
     tables = {
         "migration": cells.drop("squares"),
         "migration_periods": table(_summary(matrix, cells, step, bool(column)) for matrix in matrices),

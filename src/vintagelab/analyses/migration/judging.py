@@ -1,4 +1,4 @@
-"""The three verdicts on moves. Each allows for every period and cell that it looked at."""
+"""Verdicts on the ECB's two hypotheses. Each allows for every period and cell that it looked at."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,66 +10,15 @@ from vintagelab.analyses.migration import ecb
 from vintagelab.analyses.migration.matrix import Matrix
 from vintagelab.analyses.migration.settings import Migration
 from vintagelab.report import wording as w
-from vintagelab.stats.excess import Excess, judge_excesses, unrest_of
 from vintagelab.stats.incidence_curve import ratio_or_zero
 from vintagelab.stats.judging import judge
 from vintagelab.stats.significance import holm, normal_test
 from vintagelab.verdicts import ALPHA, Answer, Verdict
 
-_FEWEST_EARLIER = 3
-_MOST_EARLIER = 12
 
-
-def _unless_trifling(answer: Answer, high: float | None, matters: float) -> Answer:
+def unless_trifling(answer: Answer, high: float | None, matters: float) -> Answer:
     """On a large book any drift at all is significant."""
     return "no" if high is not None and high < matters else answer
-
-
-def judge_latest(matrices: list[Matrix], subject: str, what: str, settings: Migration) -> Verdict:
-    """Did more loans move for the worse than the same mix of grades did in the periods before?"""
-    latest = matrices[-1]
-    earlier = matrices[-_MOST_EARLIER - 1 : -1]
-    unjudged = Verdict("migration_worsened", subject, latest.period, "undecided", None, "")
-    starting = sum((matrix.starting for matrix in earlier), 0 * latest.starting)
-    usual = ratio_or_zero(sum((matrix.worse for matrix in earlier), 0 * starting), starting)
-    expected = float(latest.starting @ usual)
-    observed = float(latest.worse[starting > 0].sum() if earlier else latest.worse.sum())
-    facts = f"{w.percent(observed / latest.starting.sum())} of loans {what} from {latest.period}"
-    if len(earlier) < _FEWEST_EARLIER or not expected:
-        return unjudged._replace(text=f"{facts}. There is too little before it to say what is usual.")
-
-    def scale(matrix: Matrix) -> float:
-        if matrix.worse.any():
-            return float(matrix.worse_squares.sum() / matrix.worse.sum())
-        return float(matrix.squares.sum() / matrix.loans.sum())
-
-    def thinning(matrix: Matrix) -> float:
-        """The variance that sampling the other loans adds to the expected count."""
-        return max(float((matrix.squares.sum(axis=1) - scale(matrix) * matrix.starting) @ usual**2), 0.0)
-
-    earlier_variance = sum(matrix.worse_squares for matrix in earlier)
-    error = (
-        ratio_or_zero(latest.starting, starting) ** 2 @ earlier_variance + thinning(latest)
-    ) / expected**2
-    unrest = unrest_of(
-        np.array([matrix.worse.sum() for matrix in earlier]),
-        np.array([matrix.starting @ usual for matrix in earlier]),
-        np.array([scale(matrix) for matrix in earlier]),
-    )
-    grain = scale(latest) * latest.starting.sum() / starting.sum()
-    excess = Excess(observed, expected, scale(latest), error, unrest, grain)
-    (judged,) = judge_excesses([excess], settings.ratio_matters)
-    answer = _unless_trifling(judged.answer, judged.high, settings.ratio_matters)
-    facts += (
-        f", against {w.percent(expected / latest.starting.sum())} for the same mix in "
-        f"{len(earlier)} earlier periods"
-    )
-    text = {
-        "yes": f"{facts}. That is more than the usual step between periods ({w.p_is(judged.p_value)}).",
-        "no": f"{facts}. A rate {settings.ratio_matters:g} times the usual is ruled out.",
-        "undecided": f"{facts}. The data cannot tell whether the rate has risen.",
-    }[answer]
-    return unjudged._replace(answer=answer, p_value=judged.p_value, text=text)
 
 
 def judge_jumps(
@@ -161,7 +110,7 @@ def judge_concentration(books: list[Book], subject: str, settings: Migration) ->
     estimates = [normal_test(book.unbiased[0] - initial, book.unbiased[1] + variance) for book in books]
     matters = settings.herfindahl_matters
     for book, judged in zip(books, judge(estimates, matters), strict=True):
-        answer = _unless_trifling(judged.answer, judged.high, matters)
+        answer = unless_trifling(judged.answer, judged.high, matters)
         facts = f"{w.fixed(book.herfindahl)} in {book.period}, against {since}"
         text = {
             "yes": f"The book has crowded into fewer grades: the Herfindahl index is {facts}.",

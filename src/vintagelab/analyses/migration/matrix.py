@@ -45,3 +45,16 @@ class Matrix:
     @property
     def worse_squares(self) -> np.ndarray:
         return np.triu(self.squares[:, :-1], 1).sum(axis=1)
+
+    @property
+    def weight_of_a_move(self) -> float:
+        """Of one for the worse, or where there is none, of any."""
+        if self.worse.any():
+            return float(self.worse_squares.sum() / self.worse.sum())
+        return float(self.squares.sum() / self.loans.sum()) if self.loans.any() else 1.0
+
+    def only(self, rows: slice) -> "Matrix":
+        """With every other row emptied."""
+        is_kept = np.zeros((len(self.loans), 1))
+        is_kept[rows] = 1
+        return Matrix(self.period, self.loans * is_kept, self.squares * is_kept)

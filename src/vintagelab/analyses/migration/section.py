@@ -18,14 +18,14 @@ def section(context: Context) -> Section | None:
     if context.has("migration_concentration"):
         title = "Are the ratings stable?"
         findings = [
-            _worsened(context, "Have downgrades risen?", "downgraded or defaulted"),
+            _downgraded(context),
             *_jumps(context),
             *_concentrated(context),
         ]
         blocks = [_matrix(context), _moves(context), _periods(context), *_ecb_tests(context)]
     else:
         title = "Are loans rolling into arrears faster?"
-        findings = [_worsened(context, "Have roll rates risen?", "rolled forward")]
+        findings = [_rolled(context, verdict) for verdict in context.verdicts("migration_worsened")]
         blocks = [_roll_rates(context), _matrix(context)]
     answer = [finding.text for finding in findings]
     return Section("migration", title, answer, [*blocks, *context.notes("migration")], findings)
@@ -47,13 +47,26 @@ def _deciding(verdicts: list[Verdict]) -> Verdict:
     return ([verdict for verdict in verdicts if verdict.answer == "yes"] or verdicts)[-1]
 
 
-def _worsened(context: Context, question: str, what: str) -> Finding:
+def _latest_two(rates: pl.DataFrame, what: str) -> str:
+    """From rows of `period` and `rate`."""
+    figure = f"{w.percent(rates['rate'][-1])} {what} from {rates['period'][-1]}"
+    return figure + (f", {w.percent(rates['rate'][-2])} from {rates['period'][-2]}" if len(rates) > 1 else "")
+
+
+def _downgraded(context: Context) -> Finding:
     verdicts = context.verdicts("migration_worsened")
-    periods = context.tables["migration_periods"].select("period", moved=pl.col("worse") + pl.col("default"))
-    figure = f"{w.percent(periods['moved'][-1])} {what} from {periods['period'][-1]}"
-    if len(periods) > 1:
-        figure += f", {w.percent(periods['moved'][-2])} from {periods['period'][-2]}"
-    return _finding(question, verdicts[0], verdicts, figure)
+    rates = context.tables["migration_periods"].select("period", rate=pl.col("worse") + pl.col("default"))
+    return _finding(
+        "Have downgrades risen?", verdicts[0], verdicts, _latest_two(rates, "downgraded or defaulted")
+    )
+
+
+def _rolled(context: Context, verdict: Verdict) -> Finding:
+    is_current = verdict.subject == "current"
+    rolls = _rolls(context).filter((pl.col("from") == "0") == is_current)
+    rates = rolls.group_by("period").agg(rate=pl.sum("rolled") / pl.sum("loans")).sort("period")
+    question = "Are more loans falling behind?" if is_current else "Are arrears deepening faster?"
+    return _finding(question, verdict, [verdict], _latest_two(rates, "rolled"))
 
 
 def _jumps(context: Context) -> list[Finding]:
@@ -117,7 +130,7 @@ def _matrix(context: Context) -> Figure:
         label=pl.Series([_in_per_cent(share) for share in grid["share"]]),
     )
     caption = (
-        "Each row adds up to 100%, and its count of loans is in brackets. A default in between counts, even "
+        "Each row adds up to 100%, and its count of moves is in brackets. A default in between counts, even "
         "if the loan recovered. tables/migration.csv has every period."
     )
     options = {
@@ -149,17 +162,21 @@ def _moves(context: Context) -> Figure:
     return Figure("migration_moves", "lines", data, f"Moves over {_span(context)}", caption, options)
 
 
+def _rolls(context: Context) -> pl.DataFrame:
+    """For each period and state of arrears, its `loans`, and those that `rolled` to a worse one."""
+    places = {state: at for at, state in enumerate([*_states(context), DEFAULT])}
+    start, end = (pl.col(side).replace_strict(places, default=None) for side in ("from", "to"))
+    by_state = context.tables["migration"].group_by("period", "from")
+    rolls = by_state.agg(pl.sum("loans"), rolled=pl.col("loans").filter(end > start).sum())
+    return rolls.sort(start, "period")
+
+
 def _roll_rates(context: Context) -> Figure:
     names = _states(context)
-    places = {state: at for at, state in enumerate([*names, DEFAULT])}
-    start, end = (pl.col(side).replace_strict(places, default=None) for side in ("from", "to"))
-    rates = (
-        context.tables["migration"]
-        .group_by("period", "from")
-        .agg(pl.sum("loans"), y=pl.col("share").filter(end > start).sum())
-        .filter(pl.col("loans") >= _FEWEST_FOR_A_RATE, start < 3)
-        .sort(start, "period")
+    rates = _rolls(context).filter(
+        pl.col("loans") >= _FEWEST_FOR_A_RATE, pl.col("from").is_in(["0", "1", "2"])
     )
+    rates = rates.with_columns(y=pl.col("rolled") / pl.col("loans"))
     data = rates.select(
         "y", x=time_axis(), series=pl.lit("all"), panel="From " + pl.col("from").replace(names)
     )

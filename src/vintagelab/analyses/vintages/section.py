@@ -68,7 +68,7 @@ def _finding(context: Context, verdicts: list[Verdict], judged: pl.DataFrame) ->
             text += f" Its scores predicted {_expected(worst['predicted'])} for the whole window."
         if others := [period for period in warned["period"] if period != worst["period"]]:
             text += f" There is also a warning for {w.listing(others, most=_MOST_NAMED)}."
-        return Finding(_QUESTION, "problem", f"Yes, {len(warned)} of {len(verdicts)}", figure, text)
+        return Finding(_QUESTION, "problem", f"Yes: {w.listing(warned['period'], most=3)}", figure, text)
     matters = context.settings("vintages", Vintages).ratio_matters
     still_open = [verdict.other for verdict in verdicts if verdict.answer == "undecided"]
     if not still_open:

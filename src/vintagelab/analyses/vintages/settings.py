@@ -13,7 +13,8 @@ class Vintages(Section):
     """Cumulative events by months on book for every cohort, and a warning of young ones that run badly."""
 
     period: Period | None = None
-    """The span of one cohort. By default the walk-forward's period, or else a quarter."""
+    """The span of one cohort. By default the walk-forward's period, or else a quarter. Several snapshots a
+    year make it a quarter at most."""
     model: str | None = None
     """The model whose scores say what to expect of a loan. By default an existing probability if there is
     one, or else the benchmark."""

@@ -21,7 +21,6 @@ _HERE = "vintagelab.analyses.vintages"
 
 def work(study: Study, recipes: dict[str, Recipe], cohort: Cohort, runner: Runner) -> Tables:
     store = cohort.store
-    period = period_of(study.settings(Vintages).period, study, cohort.date_span, "vintages.period")
     model = scoring_model(study)
     fitted: Path | None = None
     notes = []
@@ -34,7 +33,7 @@ def work(study: Study, recipes: dict[str, Recipe], cohort: Cohort, runner: Runne
         else:
             fitted = scored.folder / "scores.parquet"
     options: dict[str, Any] = {
-        "period": period,
+        "period": _period(study, cohort),
         "model": model,
         "once_each": shows_loans_again(study, cohort),
         "step": store.histories().step,
@@ -44,6 +43,15 @@ def work(study: Study, recipes: dict[str, Recipe], cohort: Cohort, runner: Runne
     return stack(
         [load_tables(runner.run_one("Following cohorts", job).folder), {"notes": notes_table(notes)}]
     )
+
+
+def _period(study: Study, cohort: Cohort) -> str:
+    asked = study.settings(Vintages).period
+    period = period_of(asked, study, cohort.date_span, "vintages.period")
+    dates = cohort.census.counts["month"].drop_nulls().unique()
+    # An obligor counts from its first snapshot of a period, so a year would hide the three youngest quarters.
+    hides_snapshots = shows_loans_again(study, cohort) and (dates // 12).is_duplicated().any()
+    return "quarter" if period == "year" and hides_snapshots and not asked else period
 
 
 def _identity(store: Store, columns: list[str]) -> list[Any]:
