@@ -15,19 +15,19 @@ class Planted(ClassifierMixin, BaseEstimator):
     A fit on fewer loans has more luck. `decay` is in standard deviations of that noise for each year of age.
     """
 
-    def __init__(self, seed=0, decay=0.0):
-        self.seed = seed
+    def __init__(self, draw=0, decay=0.0):
+        self.draw = draw
         self.decay = decay
 
     def fit(self, x, y):
         self.vintage_ = int(x["year"].max())
-        self.luck_ = np.random.default_rng([self.seed, self.vintage_]).normal() * np.sqrt(EACH / len(y))
+        self.luck_ = np.random.default_rng([self.draw, self.vintage_]).normal() * np.sqrt(EACH / len(y))
         self.classes_ = np.array([0, 1])
         return self
 
     def predict_proba(self, x):
         year = int(x["year"].max())
-        noise = (self.luck_ + np.random.default_rng([self.seed, self.vintage_, year]).normal()) / np.sqrt(2)
+        noise = (self.luck_ + np.random.default_rng([self.draw, self.vintage_, year]).normal()) / np.sqrt(2)
         quality = 1 + 0.1 * (noise - self.decay * (year - self.vintage_))
         chance = 1 / (1 + np.exp(1 - x["noise"].to_numpy() - quality * x["label"].to_numpy()))
         return np.column_stack([1 - chance, chance])
@@ -44,7 +44,7 @@ def policies(seed, decay=0.0, first_size=EACH, models=1, gaps=(1,)):
         "data": {"format": "table", "date": "issued", "features": ["year", "noise", "label"]},
         "outcome": {"column": "bad", "horizon_months": 12},
         "models": {
-            f"m{at}": planted | {"params": {"seed": 10 * seed + at, "decay": decay}} for at in range(models)
+            f"m{at}": planted | {"params": {"draw": 10 * seed + at, "decay": decay}} for at in range(models)
         },
         "walk_forward": {"gaps": list(gaps), "period": "year", "bootstraps": 2},
         "refitting": {"windows": ["one_year"]},

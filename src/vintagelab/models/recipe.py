@@ -1,11 +1,13 @@
 """A recipe is all that a worker needs to fit one of the study's models."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import cloudpickle
+import xxhash
 
 from vintagelab.errors import StudyError, suggest
 from vintagelab.models.boosters import library_of, settled
@@ -50,9 +52,20 @@ class Recipe:
         }
         estimator.set_params(**unset | settled(estimator, self.spec.params | (overrides or {})))
         if self.overrules_seeds:
-            fixed = [name for name, value in estimator.get_params().items() if value is not None]
-            estimator.set_params(**{name: seed for name in fixed if name.endswith(("random_state", "seed"))})
+            settings = estimator.get_params()
+            fixed = [
+                name for name in settings if name.endswith(("random_state", "seed")) and name not in unset
+            ]
+            estimator.set_params(
+                **{name: _mixed(seed, settings[name]) for name in fixed if settings[name] is not None}
+            )
         return estimator
+
+
+def _mixed(seed: int, fixed: Any) -> int:
+    """Models whose seeds differ must go on differing, or their luck would seem to be the same."""
+    own = int(fixed) if isinstance(fixed, Integral) else fingerprint(fixed)
+    return xxhash.xxh32_intdigest(f"{seed} {own}".encode()) // 2
 
 
 def make_recipe(name: str, spec: ModelSpec, estimator: Any, folder: Path, metric: str = "auc") -> Recipe:
