@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from vintagelab.analyses.tallies import pool
 from vintagelab.models.encoding import MISSING, RARE
 from vintagelab.sources.tabular.columns import as_labels
 from vintagelab.study.schema import Study
@@ -51,3 +52,11 @@ def pooled_name(level: str, size: pl.Expr, least: int, within: Sequence[str]) ->
         .then(pl.lit(RARE))
         .otherwise(name)
     )
+
+
+def with_rare_pooled(tallies: pl.DataFrame, book: Sequence[str], level: str, least: int) -> pl.DataFrame:
+    """The tallies, with `pooled_name` for the levels that are rare over all of a book's periods."""
+    sizes = pool(tallies, [*book, level])
+    names = sizes.select(*book, level, name=pooled_name(level, pl.col("fewest_loans"), least, book))
+    named = tallies.join(names, on=[*book, level], nulls_equal=True, maintain_order="left")
+    return named.with_columns(pl.col("name").alias(level)).drop("name")

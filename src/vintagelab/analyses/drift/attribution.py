@@ -10,132 +10,126 @@ implied in training; the training loans' residuals, weighted to resemble the tes
 that. The estimate is right if either the chances or the weights are.
 """
 
-from collections.abc import Collection
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy import sparse
-from scipy.special import expit, logit
 
+from vintagelab.analyses.auc_changes import Reference, against, aucs_by_period, mean_auc, period_numbers
+from vintagelab.analyses.cell import Cell
+from vintagelab.analyses.chances import Chances
+from vintagelab.analyses.drift.populations import Likeness, likeness
+from vintagelab.analyses.drift.settings import Drift
 from vintagelab.analyses.scored import Scored
-from vintagelab.models.linear import Logistic
-from vintagelab.stats.auc import Z95, weighted_auc
-from vintagelab.stats.significance import Estimate, cosine_test, normal_test
-from vintagelab.tables import table
+from vintagelab.analyses.tallies import tally
+from vintagelab.models.weights import or_ones
+from vintagelab.stats.auc import weighted_auc
+from vintagelab.stats.significance import normal_test
+from vintagelab.tables import Tables, labelled_with, stack, table
 
-_MAX_WEIGHT = 20
-_PARTS = ("auc_change", "population", "relationship")
-_COLUMNS = (
-    "auc_cv",
-    "auc_expected",
-    "auc",
-    *(f"{part}{end}" for part in _PARTS for end in ("", "_low", "_high")),
-)
+_MOST_OF_A_CLASS = 20_000
 
 
 class _Baseline:
     """What one model's out-of-fold training scores say."""
 
-    def __init__(self, outcome: np.ndarray, score: np.ndarray, is_probability: bool) -> None:
-        self.score, self.is_probability = score, is_probability
-        self.auc, self.influence = weighted_auc(score, outcome, 1 - outcome)
-        scale = self._scale(score)
-        self.centre, self.spread = float(np.median(scale[outcome == 1])), float(scale.std()) or 1.0
-        self.link = Logistic(ridge=1.0).fit(self._basis(score), outcome)
-        self.residuals = outcome - self.chance(score)
+    def __init__(self, cell: Cell, sample: Scored, model: str) -> None:
+        training = cell.training
+        everyone = training.fold_scores[model]
+        weights = or_ones(training.weights, len(everyone))
+        self.chances = Chances(training.outcome, everyone, weights, model in cell.probabilities)
+        self.score = sample.fold_scores[model]
+        self.residuals = sample.outcome - self.chances.of(self.score)
+        rows = aucs_by_period(sample, self.score, period_numbers(cell, sample.rows))
+        self.sampled = mean_auc(rows)
+        self.influence = (rows["auc"] * rows["weight"]).to_numpy() / self.sampled.events
+        self.auc = self.sampled.auc
+        if len(self.score) < len(everyone):
+            self.auc = mean_auc(aucs_by_period(training, everyone, period_numbers(cell, training.rows))).auc
 
-    def _scale(self, score: np.ndarray) -> np.ndarray:
-        return logit(np.clip(score, 1e-6, 1 - 1e-6)) if self.is_probability else score
-
-    def _basis(self, score: np.ndarray) -> sparse.csr_matrix:
-        z = (self._scale(score) - self.centre) / self.spread
-        return sparse.csr_matrix(np.column_stack([z, np.maximum(z, 0)]))
-
-    def chance(self, score: np.ndarray) -> np.ndarray:
-        return expit(self.link.decision_function(self._basis(score)))
+    def expect(self, score: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The AUC to expect of these loans, and the influence on it of the training rows and of theirs."""
+        count = len(shares)
+        chance = self.chances.of(score)
+        correction = shares * self.residuals
+        bad = np.append(correction, chance * weights / weights.sum())
+        good = np.append(-correction, (1 - chance) * weights / weights.sum())
+        if min(bad.sum(), good.sum()) <= 0:  # a few heavy weights have swamped the correction
+            bad[:count] = good[:count] = 0
+        expected, influence = weighted_auc(np.append(self.score, score), bad, good)
+        # The luck of the sample of training rows shows in its AUC, and is taken out again.
+        expected += self.auc - self.sampled.auc
+        return float(np.clip(expected, 0, 1)), influence[:count], influence[count:]
 
 
 class Attribution:
-    def __init__(self, training: Scored, probabilities: Collection[str], min_overlap: float) -> None:
-        self.training, self.min_overlap = training, min_overlap
-        self.baselines = {
-            model: _Baseline(training.outcome, score, model in probabilities)
-            for model, score in training.fold_scores.items()
-            if training.bears_interval  # or the cross-validated AUC is too rough to start from
-        }
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+        self.sample = _thinned(cell.training, cell.study.seed)
 
-    def compute(self, test: Scored, chances: tuple[np.ndarray, np.ndarray], is_mature: bool) -> pl.DataFrame:
-        """`chances` holds each training and test row's chance of being a test row, given its features."""
-        weights = np.minimum(chances[0] / np.maximum(1 - chances[0], 1e-9), _MAX_WEIGHT).astype(float)
-        overlap = float(sum(np.minimum(chance, 1 - chance).mean(dtype=float) for chance in chances))
-        rows = [
-            {"model": model}
-            | dict.fromkeys(_COLUMNS)
-            | self._split(test, model, weights / weights.sum(), is_mature)
-            | {"overlap": overlap, "can_tell": overlap >= self.min_overlap, "is_estimate": not is_mature}
-            for model in self.baselines
-            if model in test.scores and model in test.fold_scores
-        ]
-        return table(rows, dict.fromkeys(_COLUMNS, pl.Float64)) if rows else pl.DataFrame()
-
-    def _split(self, test: Scored, model: str, weights: np.ndarray, is_mature: bool) -> dict[str, Any]:
-        base, count = self.baselines[model], len(self.training.rows)
-        chance, correction = base.chance(test.fold_scores[model]), weights * base.residuals
-        bad, good = (
-            np.append(correction, chance / len(chance)),
-            np.append(-correction, (1 - chance) / len(chance)),
+    def measure(self, period: Scored) -> Tables:
+        """A period whose labels are not yet mature gets the AUC to expect, and no more."""
+        if not self.baselines:
+            return {}
+        test = period.labelled if len(period.labelled.rows) else period
+        study = self.cell.study
+        features = self.cell.store.features or tuple(dict.fromkeys(study.score_columns))
+        alike = likeness(self.sample.rows, test.rows.drop("period"), features, study.seed)
+        models = [model for model in self.baselines if model in test.fold_scores]
+        return stack(
+            {name: labelled_with(rows, model=model) for name, rows in self._split(test, model, alike).items()}
+            for model in models
         )
-        if min(bad.sum(), good.sum()) <= 0:  # a few heavy weights have swamped the correction
-            bad[:count] = good[:count] = 0
-        expected, influence = weighted_auc(np.append(base.score, test.fold_scores[model]), bad, good)
-        expected = float(np.clip(expected, 0, 1))
-        found: dict[str, Any] = {"auc_cv": base.auc, "auc_expected": expected}
-        # Each part: its value, and the influence on it of the training rows and of the test rows.
-        parts = {"population": (expected - base.auc, influence[:count] - base.influence, influence[count:])}
-        if is_mature and test.smaller_class:
-            found["auc"], own = weighted_auc(test.scores[model], test.outcome, 1 - test.outcome)
-            parts["auc_change"] = (found["auc"] - base.auc, -base.influence, own)
-            parts["relationship"] = (found["auc"] - expected, -influence[:count], own - influence[count:])
-        for name, (value, *influences) in parts.items():
-            found[name] = value
-            if name == "population" or test.bears_interval:
-                sums = [
-                    np.bincount(side.groups, each)
-                    for side, each in zip((self.training, test), influences, strict=True)
-                ]
-                estimate = normal_test(value, sum(len(each) * each.var() for each in sums))
-                found |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-        return found
+
+    @cached_property
+    def baselines(self) -> dict[str, _Baseline]:
+        if not self.cell.training.bears_interval:  # the cross-validated AUC is too rough to start from
+            return {}
+        found = {model: _Baseline(self.cell, self.sample, model) for model in self.sample.fold_scores}
+        return {model: baseline for model, baseline in found.items() if not np.isnan(baseline.auc)}
+
+    def _split(self, test: Scored, model: str, alike: Likeness) -> Tables:
+        base = self.baselines[model]
+        score = test.fold_scores[model]
+        weights = or_ones(test.weights, len(score))
+        expected, of_training, of_test = base.expect(score, weights, alike.shares)
+        can_tell = alike.overlap >= self.cell.study.settings(Drift).min_overlap
+        is_estimate = test.rows["outcome"].has_nulls()
+        row = {"auc_cv": base.auc, "auc_expected": expected, "overlap": alike.overlap}
+        row |= {"can_tell": can_tell, "is_estimate": is_estimate}
+        row |= self._part("population", expected - base.auc, of_training - base.influence, test, of_test)
+        if is_estimate or not test.smaller_class:
+            return {"attribution": table([row])}
+        rows = aucs_by_period(test, score, np.zeros(len(score), np.int64))
+        now, _, events = mean_auc(rows)
+        own = weights * rows["auc"].to_numpy() / events
+        row |= {"auc": now, "events": events}
+        row |= self._part("auc_change", now - base.auc, base.influence, test, own, test.bears_interval)
+        row |= self._part("relationship", now - expected, of_training, test, own - of_test, test.bears_interval)
+        if not can_tell:
+            return {"attribution": table([row])}
+        rows = rows.with_columns(auc=(own - of_test) * events / weights, everyone=True)
+        changes = tally(rows, ["everyone"], ["auc"], ["auc_sum"], self.cell.store.loans_recur)
+        reference = Reference(expected, _variance(self.sample, of_training), base.sampled.events)
+        return {"attribution": table([row]), "changes": changes.with_columns(**against(reference, self.cell))}
+
+    def _part(
+        self, name: str, value: float, of_training: np.ndarray, test: Scored, of_test: np.ndarray, has_interval: bool = True
+    ) -> dict[str, float | None]:
+        if not has_interval:
+            return {name: value}
+        estimate = normal_test(value, _variance(self.sample, of_training) + _variance(test, of_test))
+        return {name: value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
-def summarise_attribution(attribution: pl.DataFrame) -> pl.DataFrame:
-    """Each part's mean over the periods of a gap; the split only over those where it can be told."""
-    rows = []
-    for (gap, model), periods in attribution.drop_nulls("auc_change").group_by(
-        "gap", "model", maintain_order=True
-    ):
-        told = periods.filter("can_tell")
-        for part, used in [
-            ("auc_change", periods),
-            ("auc_change_told", told),
-            ("population", told),
-            ("relationship", told),
-        ]:
-            if len(used):
-                estimate = _mean_part(used.sort("period"), part.removesuffix("_told"))
-                rows.append(
-                    {"gap": gap, "model": model, "part": part, "periods": len(used)}
-                    | {"mean": estimate.mean, "low": estimate.low, "high": estimate.high, "p": estimate.p}
-                )
-    return table(rows, dict.fromkeys(["low", "high", "p"], pl.Float64)) if rows else pl.DataFrame()
+def _variance(scored: Scored, influence: np.ndarray) -> float:
+    by_loan = np.bincount(scored.groups, influence)
+    return float(len(by_loan) * by_loan.var())
 
 
-def _mean_part(periods: pl.DataFrame, part: str) -> Estimate:
-    estimate = cosine_test(periods[part].to_numpy(), periods["train"].n_unique())
-    errors = ((periods[f"{part}_high"] - periods[f"{part}_low"]) / (2 * Z95)).to_numpy()
-    if estimate.p is not None or np.isnan(errors).any():
-        return estimate
-    # The periods share training rows, so their errors are taken to move together, which is the
-    # cautious reading.
-    return normal_test(estimate.mean, errors.mean() ** 2)
+def _thinned(training: Scored, seed: int) -> Scored:
+    """A weighted sample of a large reference, so that a period's cost does not grow with it."""
+    rng = np.random.default_rng(seed)
+    kept_share = np.minimum(1, _MOST_OF_A_CLASS / np.bincount(training.outcome, minlength=2).clip(1))[training.outcome]
+    rows = training.rows.with_columns(pl.col("weight") / kept_share)
+    return Scored(rows, {}, training.fold_scores).where(rng.random(len(rows)) < kept_share)

@@ -1,137 +1,119 @@
 """Why AUC changed: different borrowers, or the same borrowers behaving differently."""
 
-from typing import Any
-
 import polars as pl
 
+from vintagelab.analyses.drift.settings import Drift
+from vintagelab.analyses.standing import auc_change_finding, auc_change_table
 from vintagelab.report import wording as w
-from vintagelab.report.context import ALPHA, Context
+from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
 
-_PARTS = {
-    "auc_change": "change, all periods",
-    "auc_change_told": "change, where the cause can be told",
-    "population": "population",
-    "relationship": "relationship",
-}
-_STEADY = ", so no drift in its performance is detected"
-_UNCERTAIN = ", which is too uncertain to say whether it drifted"
+_QUESTION = "Has the relationship changed?"
 _COLOURS = {"whole change": "#3a3a3a", "population": "#44AA99", "relationship": "#AA4499"}
-
-
-def _is_clear(part: dict[str, Any]) -> bool:
-    return part["p"] is not None and part["p"] < ALPHA
-
-
-def _answer(context: Context, model: str, periods: pl.DataFrame) -> list[str]:
-    parts = {
-        row["part"]: row
-        for row in context.first_gap("attribution_summary").filter(model=model).iter_rows(named=True)
-    }
-    if not parts:
-        return []
-    change = parts["auc_change"]
-    said = (
-        f"From {context.baseline} to the test {context.period}s, {model}'s AUC changed by "
-        f"{w.signed(change['mean'])} on average{w.interval(change['low'], change['high'])}"
-    )
-    if change["p"] is not None and not any(map(_is_clear, parts.values())):
-        # A mean near zero can hide rises and falls that cancel, or just be too uncertain.
-        swings = periods.filter((pl.col("auc_change_low") > 0) | (pl.col("auc_change_high") < 0))
-        if len(swings) > max(1, change["periods"] / 3):
-            said += (
-                f", though it differed significantly in {len(swings)} of {change['periods']} "
-                f"{context.period}s"
-            )
-        else:
-            said += _STEADY if change["high"] - change["low"] < 0.2 else _UNCERTAIN
-    told = parts["population"]["periods"] if "population" in parts else 0
-    if not told:
-        return [f"{said}.", "The populations overlap too little to tell why."]
-    split = w.listing(
-        f"{w.signed(parts[name]['mean'])} is due to the "
-        f"{name}{w.interval(parts[name]['low'], parts[name]['high'])}"
-        for name in ("population", "relationship")
-    )
-    if told == change["periods"]:
-        return [f"{said}.", f"Of that, {split}."]
-    return [
-        f"{said}.",
-        f"In {change['periods'] - told} of {change['periods']} {context.period}s the populations overlap "
-        "too little to tell why. "
-        f"In the rest the change is {w.signed(parts['auc_change_told']['mean'])}, of which {split}.",
-    ]
+_PARTS = dict(zip(("auc_change", "population", "relationship"), _COLOURS, strict=True))
+_METHOD = (
+    "The population part is what the change would have been had only the mix of borrowers moved. The "
+    "relationship part is the rest: the same kind of borrower behaving differently, for any reason that the "
+    "features do not hold. A shift in the level of risk alone does not show here. Vintages with under ten "
+    "events are left out."
+)
 
 
 def section(context: Context) -> Section | None:
+    context = context.led_by("drift")
     if not (context.has("attribution") and len(rows := context.first_gap("attribution"))):
         return None
-    model = context.lead_model(rows["model"])
-    own = rows.filter(model=model)
-    answer = _answer(context, model, own) if context.has("attribution_summary") else []
-    told, mature = pl.col("can_tell"), own.drop_nulls("auc_change")
-    series = pl.concat(
-        mature.select(
-            pl.when(shown).then(f"{part}{end}").alias(name)
-            for name, end in (("y", ""), ("low", "_low"), ("high", "_high"))
-        ).with_columns(x=mature.select(context.x).to_series(), series=pl.lit(label))
-        for part, label, shown in (
-            ("auc_change", "whole change", pl.lit(True)),
-            ("population", "population", told),
-            ("relationship", "relationship", told),
-        )
+    size = context.settings("drift", Drift).auc_matters
+    answers = {"problem": "Yes", "open": "Cannot tell", "clear": f"Not by {size:g} in AUC"}
+    tested = auc_change_finding(context, "relationship_changed", "attribution_spans", _QUESTION, answers)
+    model = tested.model if tested else context.lead_model(rows["model"])
+    blocks: list[Block] = [_METHOD, *_figure(context, rows.filter(model=model), model), *_means(context)]
+    findings = [tested.finding] if tested else _untested(context, model)
+    answer = [*_facts(context, model), *([tested.finding.text] if tested else [])]
+    if tested:
+        title = "AUC against what the mix of borrowers would give"
+        blocks.append(auc_change_table(context, "attribution_spans", title, "Expected", "Changed"))
+    blocks.append(_estimates(context, rows))
+    return Section("attribution", "Why did AUC change?", answer, blocks, findings)
+
+
+def _parts_of(context: Context, model: str) -> dict[str, tuple[int, float]]:
+    """Each part's periods and mean."""
+    if not context.has("attribution_summary"):
+        return {}
+    rows = context.first_gap("attribution_summary").filter(model=model).select("part", "periods", "mean")
+    return {part: (periods, mean) for part, periods, mean in rows.iter_rows()}
+
+
+def _facts(context: Context, model: str) -> list[str]:
+    if not (parts := _parts_of(context, model)):
+        return []
+    periods, change = parts["auc_change"]
+    said = (
+        f"From {context.baseline} to the test {context.period}s, the AUC of {context.name(model)} changed by "
+        f"{w.signed(change)} on average."
     )
-    blocks: list[Block] = [
-        "The population part is what the change would have been had only the mix of borrowers moved. The "
-        "relationship part is the rest: "
-        "the same kind of borrower behaving differently, for any reason that the features do not hold. The "
-        "two sum to the change. Vintages with under ten events are left out.",
-        Figure(
-            "attribution",
-            "lines",
-            series.filter(pl.col("y").count().over("series") > 0),
-            f"The change in {model}'s AUC, and its two parts{context.at_gap}",
-            "See which part the dark line follows. Bands are 95% intervals. The parts are left blank where "
-            "the populations overlap too little to tell.",
-            context.series("Change from the cross-validated AUC", colours=_COLOURS, rule=0),
-        ),
+    if "population" not in parts:
+        return [f"{said} The populations overlap too little to tell why."]
+    told, rest = parts["auc_change_told"]
+    split = w.listing(f"{w.signed(parts[name][1])} to the {name}" for name in ("population", "relationship"))
+    if told == periods:
+        return [f"{said} The estimate puts {split}."]
+    return [
+        f"{said} In {periods - told} of {w.plural(periods, context.period)} the populations overlap too little "
+        f"to tell why. In the rest the change is {w.signed(rest)}, and the estimate puts {split}."
     ]
-    if context.has("attribution_summary"):
-        summary = context.first_gap("attribution_summary").with_columns(pl.col("part").replace(_PARTS))
-        columns: Columns = {
-            "Model": (str, "model"),
-            "Part": (str, "part"),
-            f"{context.period.title()}s": (w.count, "periods"),
-            "Mean (95% interval)": (w.with_span, "mean", "low", "high"),
-        }
-        blocks.append(
-            Table.of("attribution", f"Mean change in AUC and its parts{context.at_gap}", summary, columns)
-        )
-    estimates = rows.filter("is_estimate").with_columns(
-        overlap_text=pl.when(told).then(pl.lit("enough")).otherwise(pl.lit("too little to trust"))
+
+
+def _untested(context: Context, model: str) -> list[Finding]:
+    if not (parts := _parts_of(context, model)):
+        return []
+    figure = f"{context.name(model)}: AUC changed by {w.signed(parts['auc_change'][1])}"
+    text = _facts(context, model)[0]
+    if context.verdicts("relationship_changed"):
+        return [Finding(_QUESTION, "open", "Cannot tell: too little overlap", figure, text)]
+    return [Finding(_QUESTION, "fact", "Not tested", figure, text)]
+
+
+def _figure(context: Context, rows: pl.DataFrame, model: str) -> list[Block]:
+    mature = rows.drop_nulls("auc_change")
+    series = pl.concat(
+        mature.select(x=context.x, y=pl.when(pl.col("can_tell") | (part == "auc_change")).then(part), series=pl.lit(label))
+        for part, label in _PARTS.items()
     )
-    columns = {
+    figure = Figure(
+        "attribution",
+        "lines",
+        series.filter(pl.col("y").count().over("series") > 0),
+        f"The change in the AUC of {context.name(model)}, and its two parts{context.at_gap}",
+        "See which part the dark line follows. The parts are left blank where the populations overlap too "
+        "little to tell.",
+        context.series("Change in AUC", colours=_COLOURS, rule=0),
+    )
+    return [figure] if len(mature) else []
+
+
+def _means(context: Context) -> list[Block]:
+    if not (context.has("attribution_summary") and len(parts := context.first_gap("attribution_summary"))):
+        return []
+    means = parts.pivot("part", index="model", values="mean")
+    columns: Columns = {
+        "Model": (context.name, "model"),
+        "Change": (w.signed, "auc_change"),
+        "Where the cause can be told": (w.signed, "auc_change_told"),
+        "Population": (w.signed, "population"),
+        "Relationship": (w.signed, "relationship"),
+    }
+    return [Table.of("attribution", f"Mean change in AUC and its parts{context.at_gap}", means, columns)]
+
+
+def _estimates(context: Context, rows: pl.DataFrame) -> Table:
+    columns: Columns = {
         "Period": (str, "period"),
-        "Model": (str, "model"),
-        "Cross-validated AUC": (w.fixed, "auc_cv"),
+        "Model": (context.name, "model"),
+        "Initial AUC": (w.fixed, "auc_cv"),
         "Estimated AUC": (w.fixed, "auc_expected"),
-        "Overlap": (str, "overlap_text"),
+        "Overlap": (lambda can_tell: "enough" if can_tell else "too little to trust", "can_tell"),
     }
     caption = "These are estimates, not results: the AUC to expect if only the population has moved."
-    blocks.append(
-        Table.of("expected_auc", "Periods whose labels are not yet mature", estimates, columns, caption)
-    )
-    return Section(
-        "attribution",
-        "Why did AUC change?",
-        answer,
-        blocks,
-        [
-            Finding("Why did AUC change?", "fact", "", "", text)
-            for text in (
-                [" ".join(answer[:1] if _STEADY in answer[0] or _UNCERTAIN in answer[0] else answer)]
-                if answer
-                else []
-            )
-        ],
-    )
+    return Table.of("expected_auc", "Periods whose labels are not yet mature", rows.filter("is_estimate"), columns, caption)

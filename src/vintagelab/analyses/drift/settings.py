@@ -14,5 +14,7 @@ class Drift(Section):
     """Quantile bins for the PSI of a number."""
     psi_limit: Annotated[float, Field(gt=0)] = 0.25
     """A feature has moved when its PSI is above this, and above what chance explains."""
+    auc_matters: Share = 0.02
+    """The relationship is said to hold only if a change that moves AUC by this much is ruled out."""
     min_overlap: Share = 0.25
     """Below this overlap of the two populations, the cause of a change cannot be told."""

@@ -4,7 +4,7 @@ from vintagelab.analyses.analysis import Analysis, Needs, needs_test_periods
 from vintagelab.analyses.segments.section import section
 from vintagelab.analyses.segments.settings import Segments
 from vintagelab.study.schema import Column, Study
-from vintagelab.tables import Schema, counts, flags, numbers, texts
+from vintagelab.analyses.segments.schemas import SEGMENTS_TABLE
 
 
 def _needs(study: Study) -> Needs:
@@ -16,17 +16,8 @@ SEGMENTS = Analysis(
     settings=Segments,
     faults=lambda study: needs_test_periods(study, "segments"),
     needs=_needs,
-    measure=f"{__name__}.compute:measure",
-    conclude=f"{__name__}.compute:conclude",
-    tables={
-        "segments": Schema(
-            "Each model in each segment, over all the periods of a gap.",
-            counts("gap")
-            | texts("column level model")
-            | counts("loans events")
-            | numbers("auc auc_low auc_high predicted observed")
-            | flags("is_weak"),
-        )
-    },
+    measure=f"{__name__}.measurement:measure",
+    conclude=f"{__name__}.conclusion:conclude",
+    tables={"segments": SEGMENTS_TABLE},
     sections=(section,),
 )
