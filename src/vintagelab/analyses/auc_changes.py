@@ -8,14 +8,12 @@ import polars as pl
 from vintagelab import months
 from vintagelab.analyses.auc_change_table import CHANGES
 from vintagelab.analyses.cell import Cell
-from vintagelab.analyses.spans import BOOK, JUDGED, SPAN, over_spans, with_answers
 from vintagelab.analyses.scored import Scored
+from vintagelab.analyses.spans import BOOK, over_spans, with_answers
 from vintagelab.analyses.tallies import rows_to_tally
-from vintagelab.stats.within import auc_within
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.stats.significance import Estimate, Spread
-from vintagelab.tables import counts, numbers
-
+from vintagelab.stats.within import auc_within
 
 
 class Reference(NamedTuple):
@@ -42,7 +40,9 @@ def period_numbers(cell: Cell, rows: pl.DataFrame) -> np.ndarray:
 def aucs_by_period(scored: Scored, score: np.ndarray, periods: np.ndarray) -> pl.DataFrame:
     """Rows to tally, with the residual `auc` and the amount `auc_sum`."""
     rows = rows_to_tally(scored)
-    aucs, residuals = auc_within(periods, scored.outcome, score, rows["weight"].to_numpy(), rows["loan"].to_numpy())
+    aucs, residuals = auc_within(
+        periods, scored.outcome, score, rows["weight"].to_numpy(), rows["loan"].to_numpy()
+    )
     return rows.with_columns(auc_sum=aucs * scored.outcome, auc=residuals)
 
 
@@ -57,7 +57,7 @@ def mean_auc(rows: pl.DataFrame) -> Reference:
 
 
 def against(reference: Reference, cell: Cell) -> dict[str, pl.Expr]:
-    """The columns that `judge_changes` needs beside the residual `auc` and `auc_sum`, the AUC times events."""
+    """The columns that `judge_changes` needs, beside a tally of `aucs_by_period`."""
     return {
         "before_sum": pl.col("events") * reference.auc,
         "before_error": pl.lit(np.sqrt(reference.variance), pl.Float64),
@@ -82,21 +82,29 @@ def judge_changes(tallies: pl.DataFrame, matters: float, either_way: bool) -> pl
     )
     tests = [
         Estimate(before - now, Spread(variance, loans - 1) if loans >= MIN_EVENTS_FOR_INTERVAL else None)
-        for before, now, variance, loans in spans.select("auc_before", "auc", "variance", "event_loans").rows()
+        for before, now, variance, loans in spans.select(
+            "auc_before", "auc", "variance", "event_loans"
+        ).rows()
     ]
     judged = with_answers(spans, tests, matters, either_way, one_sided=not either_way).with_columns(
-        pl.col("events").round(), change=-pl.col("effect"), change_low=-pl.col("high"), change_high=-pl.col("low")
+        pl.col("events").round(),
+        change=-pl.col("effect"),
+        change_low=-pl.col("high"),
+        change_high=-pl.col("low"),
     )
     return judged.select(*CHANGES)
 
 
 def _variance_per_event() -> pl.Expr:
-    """A few events that happen to rank well also seem to vary little, so no AUC is given less than this."""
+    """A few events that happen to rank well also seem to vary little, so this gives a floor."""
     return pl.sum("auc_variance") / pl.sum("events")
 
 
 def _with_reference_errors(tallies: pl.DataFrame) -> pl.DataFrame:
-    least = (_variance_per_event().over(BOOK) / pl.col("before_events")).sqrt()
-    tallies = tallies.with_columns(before_error=pl.col("events") * pl.max_horizontal("before_error", least))
+    own = pl.col("before_error") ** 2
+    usual = _variance_per_event().over(BOOK) / pl.col("before_events")
+    # Only halfway to the later periods' variance, since a real fall raises that.
+    variance = pl.max_horizontal(own, (own + usual) / 2)
+    tallies = tallies.with_columns(before_error=pl.col("events") * variance.sqrt())
     of_fit = pl.sum("before_error").over(*BOOK, "train")
     return tallies.with_columns(before_variance=pl.col("before_error") * of_fit * pl.col("before_years"))

@@ -13,7 +13,9 @@ _SUREST = 1e-6
 class Chances:
     """A logistic curve that may bend once: in a probability's log odds, or in any other score's ranks."""
 
-    def __init__(self, outcome: np.ndarray, score: np.ndarray, weights: np.ndarray, is_probability: bool) -> None:
+    def __init__(
+        self, outcome: np.ndarray, score: np.ndarray, weights: np.ndarray, is_probability: bool
+    ) -> None:
         self.is_probability = is_probability
         self.values, place = np.unique(score, return_inverse=True)
         sizes = np.bincount(place, weights)

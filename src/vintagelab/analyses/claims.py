@@ -12,12 +12,17 @@ def when(span: str) -> str:
 
 
 def against_predicted(events: float, expected: float) -> str:
-    return f"{w.count(events)} against {w.count(expected) if expected >= 9.5 else w.fixed(expected, 1)} predicted"
+    predicted = w.count(expected) if expected >= 9.5 else w.fixed(expected, 1)
+    return f"{w.count(events)} against {predicted} predicted"
 
 
 def between(low: float | None, high: float | None, places: int = 3) -> str:
     """An interval that allows for every test of its question, so that it agrees with the verdict."""
-    return "" if low is None or high is None else f" (interval {w.fixed(low, places)} to {w.fixed(high, places)})"
+    return (
+        ""
+        if low is None or high is None
+        else f" (interval {w.fixed(low, places)} to {w.fixed(high, places)})"
+    )
 
 
 def auc_change(row: Row, before: str) -> str:

@@ -5,12 +5,14 @@ a part is wrong only if none of them explains its events.
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri
+import polars.selectors as cs
+from scipy.special import chdtri, ndtri
 
-from vintagelab.analyses.spans import with_answers
+from vintagelab.analyses.spans import YEAR, with_answers
 from vintagelab.analyses.tallies import design_effect, pool
 from vintagelab.stats.counts import CountRatio
 from vintagelab.stats.judging import Testable
@@ -18,8 +20,14 @@ from vintagelab.stats.significance import Estimate
 from vintagelab.stats.within import PROBIT, shifted_to_match
 
 _MOST_CORRELATION = 0.24
-_WAYS = ("scaled", "shifted", "stretched")
-RATIOS = {"ratio": pl.col("effect").exp(), "ratio_low": pl.col("low").exp(), "ratio_high": pl.col("high").exp()}
+"""The highest asset correlation in the Basel formulas for companies."""
+_SURENESS = 0.99
+_WAYS = cs.starts_with("way_")
+RATIOS = {
+    "ratio": pl.col("effect").exp(),
+    "ratio_low": pl.col("low").exp(),
+    "ratio_high": pl.col("high").exp(),
+}
 
 
 def judge_parts(
@@ -29,7 +37,8 @@ def judge_parts(
 
     The tallies have `period`, `expected` and the residual `level`. Without PDs, `expected` is NaN.
     """
-    tallies = pl.concat(map(_with_expectations, tallies.partition_by(book, maintain_order=True)))
+    books = tallies.partition_by(book, maintain_order=True)
+    tallies = pl.concat(map(_with_expectations, books), how="diagonal")
     parts = pool(tallies, [*book, part], **more).with_columns(
         expected_at_level=pl.col("events").clip(pl.min_horizontal(_WAYS), pl.max_horizontal(_WAYS)),
         trials=pl.sum("events").over(book),
@@ -46,19 +55,22 @@ def judge_parts(
 
 
 def _with_expectations(tallies: pl.DataFrame) -> pl.DataFrame:
-    """The events to expect at each period's level: in proportion, or as Vasicek's economy would move them."""
+    """Adds a column for each way to the periods' levels: in proportion, by Vasicek's economy, or by both."""
     loans, events, expected = tallies.select("loans", "events", "expected").to_numpy().T
     if np.isnan(expected).any():
-        return tallies.with_columns(**dict.fromkeys(_WAYS, np.nan))
+        return tallies.with_columns(way_0=np.nan)
     period = tallies["period"].rank("dense").to_numpy().astype(np.int64) - 1
     sizes, observed, predicted = (np.bincount(period, amount) for amount in (loans, events, expected))
     predicted = np.clip(predicted, 1e-9 * sizes, (1 - 1e-9) * sizes)
-    # The economy steepens PDs by 1 / sqrt(1 - correlation), and the periods' misses show how large that is.
     misses = ndtri((observed + 0.5) / (sizes + 1)) - ndtri(predicted / sizes)
-    correlation = min(2 * np.average(misses**2, weights=predicted), _MOST_CORRELATION)
-    chances = expected / loans
-    return tallies.with_columns(
-        scaled=expected * (observed / predicted)[period],
-        shifted=loans * shifted_to_match(chances, period, loans, events, PROBIT),
-        stretched=loans * shifted_to_match(chances, period, loans, events, PROBIT, (1 - correlation) ** -0.5),
-    )
+    steepest = _steepest_slope(np.average(misses**2, weights=predicted), tallies.select(YEAR).n_unique())
+    ways = [expected * (observed / predicted)[period]]
+    for factor, slope in product((1, observed.sum() / predicted.sum()), (1, steepest)):
+        ways.append(loans * shifted_to_match(factor * expected / loans, period, loans, events, PROBIT, slope))
+    return tallies.with_columns(**{f"way_{number}": way for number, way in enumerate(ways)})
+
+
+def _steepest_slope(squared_miss: float, years: int) -> float:
+    """An economy steepens probits by 1 / sqrt(1 - correlation). The periods' misses put a bound on that."""
+    correlation = squared_miss * years / chdtri(years, _SURENESS)
+    return (1 - min(correlation, _MOST_CORRELATION)) ** -0.5

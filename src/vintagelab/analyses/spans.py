@@ -12,6 +12,7 @@ from vintagelab.verdicts import ALPHA
 BOOK = ("gap", "model")
 JUDGED = texts("answer") | numbers("p_value effect low high")
 YEAR = pl.col("period").str.head(4)
+_WHOLE_SHARE = 0.6
 _FIRST = pl.min("period")
 _LAST = pl.max("period")
 
@@ -41,13 +42,17 @@ def with_answers(
 ) -> pl.DataFrame:
     """Adds the `JUDGED` columns, given a test for each row. Each gap's rows are one family.
 
-    Among spans, the whole study has half of the chance of error, since it has the most events to go on.
+    Among spans, the whole study has most of the chance of error, since it has the most events to go on.
     Years and periods share the rest.
     """
     places = rows.select("gap", kind="kind" if "kind" in rows.columns else pl.lit("whole")).with_row_index()
     shorter_kinds = (pl.col("kind").n_unique() - 1).over("gap")
     share = (
-        pl.when(shorter_kinds == 0).then(1).when(pl.col("kind") == "whole").then(0.5).otherwise(0.5 / shorter_kinds)
+        pl.when(shorter_kinds == 0)
+        .then(1)
+        .when(pl.col("kind") == "whole")
+        .then(_WHOLE_SHARE)
+        .otherwise((1 - _WHOLE_SHARE) / shorter_kinds)
     )
     sides = 2 if one_sided else 1
     found = {}

@@ -12,7 +12,6 @@ from vintagelab.report.parts import Columns, Finding, Table
 from vintagelab.verdicts import Verdict
 
 Status = Literal["problem", "open", "clear"]
-IN_WORDS = {"yes": "yes", "no": "no", "undecided": "cannot tell"}
 
 
 class Standing(NamedTuple):
@@ -69,15 +68,21 @@ def auc_change_finding(
     if not found:
         return None
     rows = span_rows(spans)
-    widest, *rest = (rows[verdict.subject, verdict.other] for verdict in found.rows)
-    sentences = [found.rows[0].text, *found.also]
+    texts = {(verdict.subject, verdict.other): verdict.text for verdict in context.verdicts(question)}
+    named = [rows[verdict.subject, verdict.other] for verdict in found.rows]
+    widest = max(named, key=lambda row: (row["periods"], abs(row["change"])))
+    whole = spans.filter(kind="whole", model=found.model)["span"][0]
+    sentences = [texts[found.model, span] for span in dict.fromkeys([widest["span"], whole])]
     if found.status == "problem":
-        sentences[1:1] = _other_spans(widest, rest)
+        sentences[1:1] = _other_spans(widest, [row for row in named if row is not widest])
+    sentences += found.also
     figure = (
         f"{context.name(found.model)}: {w.fixed(widest['auc'])} against {w.fixed(widest['auc_before'])}, "
         f"in {when(widest['span'])}"
     )
-    return ModelFinding(found.model, Finding(title, found.status, answers[found.status], figure, " ".join(sentences)))
+    return ModelFinding(
+        found.model, Finding(title, found.status, answers[found.status], figure, " ".join(sentences))
+    )
 
 
 def _other_spans(widest: Row, rest: list[Row]) -> list[str]:
@@ -88,7 +93,9 @@ def _other_spans(widest: Row, rest: list[Row]) -> list[str]:
         return []
     worst = max(named, key=lambda row: abs(row["change"]))
     spans = w.listing(sorted(row["span"] for row in named), most=5)
-    return [f"The same holds for {spans} alone, with a change of {w.signed(worst['change'])} in {worst['span']}."]
+    return [
+        f"The same holds for {spans} alone, with a change of {w.signed(worst['change'])} in {worst['span']}."
+    ]
 
 
 def auc_change_table(context: Context, table: str, title: str, before: str, claim: str) -> Table:
@@ -105,18 +112,19 @@ def auc_change_table(context: Context, table: str, title: str, before: str, clai
         before: (w.fixed, "auc_before"),
         "AUC": (w.fixed, "auc"),
         "Change (interval)": (w.with_span, "change", "change_low", "change_high"),
-        claim: (IN_WORDS.get, "answer"),
+        claim: (w.ANSWERS.get, "answer"),
     }
     caption = f"The intervals allow for every model and span. tables/{table}.csv has them all."
     return Table.of(table, f"{title}{context.at_gap}", spans, columns, caption)
 
 
-def wrong_parts(parts: pl.DataFrame, name: str) -> str:
-    """Names the parts of a book whose PDs are too low and too high, from `relative_levels.judge_parts`."""
+def wrong_parts(parts: pl.DataFrame) -> str:
+    """Names each `place` in a book whose PDs are too low and too high, from `relative_levels.judge_parts`."""
+    parts = parts.with_columns(at_level=pl.col("expected_at_level") / pl.col("loans"))
     sides = []
     for side, is_on_side in (("low", pl.col("ratio") > 1), ("high", pl.col("ratio") < 1)):
         names = [
-            f"{row[name]} ({w.percent(row['observed'])} observed, PD {w.percent(row['predicted'])})"
+            f"{row['place']} ({w.percent(row['observed'])} against {w.percent(row['at_level'])})"
             for row in parts.filter(is_on_side).iter_rows(named=True)
         ]
         sides += [f"too {side} a PD for {w.listing(names, most=6)}"] if names else []

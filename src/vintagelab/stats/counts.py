@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, betaincinv, chdtrc
 
+from vintagelab.stats.significance import Estimate, Spread
+
 _LEAST_EXPECTED = 1e-9
 
 
@@ -65,3 +67,28 @@ class CountRatio(NamedTuple):
 
     def _log_ratio(self, share: float) -> float:
         return float(np.log(share / self._share)) if share else -np.inf
+
+
+class SkewedRatio(NamedTuple):
+    """The log of a mean ratio whose error grows with it, as that of a default rate in an economy does.
+
+    With r the ratio or its inverse, whichever is under 1, t = (1 - r) / relative error. A few calm years show
+    both a low rate and little variance, and a plain t-test would take them for a bias.
+    """
+
+    ratio: float
+    relative: Spread
+    """The variance of the ratio, over its square."""
+
+    @property
+    def mean(self) -> float:
+        return float(np.log(self.ratio))
+
+    @property
+    def p(self) -> float | None:
+        return Estimate(1 - min(self.ratio, 1 / self.ratio), self.relative).p
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        least = Estimate(1, self.relative).interval(alpha)[0] or 0
+        reach = -np.log(least) if least > 0 else np.inf
+        return self.mean - reach, self.mean + reach

@@ -30,7 +30,12 @@ def members_of(strata: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def shifted_to_match(
-    chances: np.ndarray, strata: np.ndarray, loans: np.ndarray, events: np.ndarray, scale: Scale, slope: float = 1
+    chances: np.ndarray,
+    strata: np.ndarray,
+    loans: np.ndarray,
+    events: np.ndarray,
+    scale: Scale,
+    slope: float = 1,
 ) -> np.ndarray:
     """The chances, moved by one amount in each stratum so that they predict its number of events.
 

@@ -1,7 +1,5 @@
 """Whether AUC has fallen from its initial value."""
 
-import polars as pl
-
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.standing import auc_change_finding, auc_change_table
 from vintagelab.report.context import Context

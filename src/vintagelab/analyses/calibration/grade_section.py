@@ -5,7 +5,7 @@ import polars as pl
 from vintagelab.analyses.calibration.period_blocks import count_columns, existing_score
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.claims import Row
-from vintagelab.analyses.standing import IN_WORDS, ratio_span, standing, wrong_parts
+from vintagelab.analyses.standing import ratio_span, standing, wrong_parts
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -35,12 +35,13 @@ def _finding(context: Context, grades: pl.DataFrame) -> Finding:
     named = own.filter(pl.col("grade").is_in([row.other for row in found.rows]))
     if found.status == "problem":
         short = f"No: {len(named)} of {len(own)} are off"
-        claim = f"Relative to its other grades, {name} has {wrong_parts(named, 'grade')}."
+        sides = wrong_parts(named.with_columns(place="grade " + pl.col("grade")))
+        claim = f"Even with its PDs moved to the book's observed level, {name} has {sides}."
     elif found.status == "open":
         short = f"Cannot tell for {len(named)} of {len(own)}"
         claim = (
             f"No grade of {name} is shown to be wrong relative to the others, but a miss by a factor of "
-            f"{factor} cannot be ruled out for {w.listing(named['grade'], most=7)}."
+            f"{factor} cannot be ruled out for {w.listing('grade ' + named['grade'], most=5)}."
         )
     else:
         short = f"Yes, to within a factor of {factor}"
@@ -51,7 +52,9 @@ def _finding(context: Context, grades: pl.DataFrame) -> Finding:
 
 
 def _rates(grade: Row) -> str:
-    return f"{grade['grade']} had {w.percent(grade['observed'])} against a PD of {w.percent(grade['predicted'])}"
+    return (
+        f"{grade['grade']} had {w.percent(grade['observed'])} against a PD of {w.percent(grade['predicted'])}"
+    )
 
 
 def _largest_misses(grades: pl.DataFrame) -> list[str]:
@@ -74,12 +77,20 @@ def _inversions(grades: pl.DataFrame) -> list[str]:
         f"({w.percent(row['safer_observed'])})"
         for row in inverted.iter_rows(named=True)
     ]
-    return [f"The observed rates are inverted, which is not tested: {w.listing(pairs, most=5)}."] if pairs else []
+    return (
+        [f"The observed rates are inverted, which is not tested: {w.listing(pairs, most=5)}."]
+        if pairs
+        else []
+    )
 
 
 def _order_of(grades: pl.DataFrame) -> str:
     size = w.plural(len(grades), "grade")
-    return f"{size}, {w.plural(int(grades['is_inverted'].sum()), 'inversion')}" if grades["is_inverted"].count() else size
+    return (
+        f"{size}, {w.plural(int(grades['is_inverted'].sum()), 'inversion')}"
+        if grades["is_inverted"].count()
+        else size
+    )
 
 
 def _latest_grades(context: Context) -> list[Block]:
@@ -88,7 +99,11 @@ def _latest_grades(context: Context) -> list[Block]:
     if not model:
         return []
     rows = rows.filter(model=model)
-    latest = rows.filter(period=pl.max("period")) if context.is_walk_forward else rows.filter(train=pl.min("train"))
+    latest = (
+        rows.filter(period=pl.max("period"))
+        if context.is_walk_forward
+        else rows.filter(train=pl.min("train"))
+    )
     columns: Columns = {
         "Grade": (str, "grade"),
         **count_columns(context, latest),
@@ -98,7 +113,11 @@ def _latest_grades(context: Context) -> list[Block]:
         "Exposure": (w.count, "exposure"),
     }
     span = latest["period"][0] if context.is_walk_forward else "the first split"
-    caption = "A small p suggests too low a PD. Each is one test, uncorrected." if latest["p_jeffreys"].count() else ""
+    caption = (
+        "A small p suggests too low a PD. Each is one test, uncorrected."
+        if latest["p_jeffreys"].count()
+        else ""
+    )
     title = w.sentence(f"{context.name(model)}: grades in {span}")
     return [Table.of("latest_grades", title, latest, columns, caption, may_lead=True)]
 
@@ -127,11 +146,13 @@ def _table(context: Context, grades: pl.DataFrame) -> Table:
         "PD by exposure": (w.percent, "predicted_by_exposure"),
         "Observed by exposure": (w.percent, "observed_by_exposure"),
         "Relative miss": (ratio_span, "ratio_low", "ratio", "ratio_high"),
-        "Wrong": (lambda _, answer: IN_WORDS[answer], "p_value", "answer"),
+        "Wrong": (lambda _, answer: w.ANSWERS[answer], "p_value", "answer"),
     }
     caption = _grading(context.settings("calibration", Calibration).grades)
     if grades["p_value"].count():
-        caption += " The relative miss is observed over predicted, once each period's PDs are moved to its level."
+        caption += (
+            " The relative miss is observed over predicted, once each period's PDs are moved to its level."
+        )
     span = f"all {context.period}s{context.at_gap}" if context.is_walk_forward else "the first split"
     return Table.of("calibration_grades", f"Grades over {span}", grades, columns, caption)
 

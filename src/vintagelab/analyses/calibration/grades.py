@@ -47,7 +47,9 @@ def _in_order(grades: pl.DataFrame, within: list[str], study: Study) -> pl.DataF
         places += [(model, grade, place) for place, grade in enumerate(order)]
     schema = {"model": pl.String, "grade": pl.String, "place": pl.Int64}
     grades = grades.with_row_index("first_row").with_columns(pl.min("first_row").over(within))
-    return grades.join(pl.DataFrame(places, schema, orient="row"), on=["model", "grade"]).sort("first_row", "place")
+    return grades.join(pl.DataFrame(places, schema, orient="row"), on=["model", "grade"]).sort(
+        "first_row", "place"
+    )
 
 
 def _most_grades(study: Study) -> int:

@@ -38,14 +38,18 @@ def _level_finding(context: Context, levels: pl.DataFrame) -> Finding:
     name = context.name(model)
     total, misses = _facts(context, levels.filter(model=model))
     if not found:
-        return Finding(_TITLE, "fact", "Not tested", f"{name}: {total}", f"In all, {name} had {total}. {misses}".strip())
+        return Finding(
+            _TITLE, "fact", "Not tested", f"{name}: {total}", f"In all, {name} had {total}. {misses}".strip()
+        )
     factor = f"{context.settings('calibration', Calibration).level_matters:g}"
     if found.status != "problem":
         short = f"Overall, to within a factor of {factor}" if found.status == "clear" else "Cannot tell"
         text = [found.rows[0].text, misses, *_undecided_periods(context, model, factor)]
         return Finding(_TITLE, found.status, short, f"{name}: {total}", " ".join(filter(None, text)))
     shown = _shown_misses(context, found, spans)
-    worst = max((row for rows in shown.values() for row in rows), key=lambda row: abs(row["events"] - row["expected"]))
+    worst = max(
+        (row for rows in shown.values() for row in rows), key=lambda row: abs(row["events"] - row["expected"])
+    )
     sentences = [
         w.sentence(f"{name} {direction}-predicted {context.event}s in {w.listing(map(_with_counts, rows))}.")
         for direction, rows in shown.items()
@@ -60,7 +64,9 @@ def _with_counts(row: Row) -> str:
     return f"{when(row['span'])} ({against_predicted(row['events'], row['expected'])})"
 
 
-def _shown_misses(context: Context, found: Standing, spans: dict[tuple[str, str | None], Row]) -> dict[str, list[Row]]:
+def _shown_misses(
+    context: Context, found: Standing, spans: dict[tuple[str, str | None], Row]
+) -> dict[str, list[Row]]:
     """For each direction: the largest runs that are far off, or else the largest miss that is a `yes`."""
     shown = {}
     verdicts = [spans[row.subject, row.other] for row in found.rows]
@@ -77,7 +83,11 @@ def _runs(context: Context, model: str, direction: str) -> list[Row]:
     if not context.has("calibration_alerts"):
         return []
     runs = context.first_gap("calibration_alerts").filter(model=model, direction=direction)
-    span = pl.when(pl.col("first") == pl.col("last")).then("first").otherwise(pl.format("{} to {}", "first", "last"))
+    span = (
+        pl.when(pl.col("first") == pl.col("last"))
+        .then("first")
+        .otherwise(pl.format("{} to {}", "first", "last"))
+    )
     return runs.top_k(3, by=_MISS.abs()).sort("first").with_columns(span=span).to_dicts()
 
 
@@ -85,7 +95,9 @@ def _facts(context: Context, levels: pl.DataFrame) -> tuple[str, str]:
     """The total, and a sentence on the largest miss each way. These need no test."""
     levels = levels if context.is_walk_forward else levels.head(1)
     periods = levels.select(
-        span="period", events=pl.col("observed") * pl.col("loans"), expected=pl.col("predicted") * pl.col("loans")
+        span="period",
+        events=pl.col("observed") * pl.col("loans"),
+        expected=pl.col("predicted") * pl.col("loans"),
     )
     events, expected = periods.select(pl.sum("events", "expected")).row(0)
     total = against_predicted(events, expected).replace(" against", f" {context.event}s against")
@@ -94,8 +106,8 @@ def _facts(context: Context, levels: pl.DataFrame) -> tuple[str, str]:
     years = periods.group_by(pl.col("span").str.head(4), maintain_order=True).sum()
     spans = pl.concat([periods, years]) if len(years) > 1 else periods
     misses = [
-        f"the largest {kind} is in {_with_counts(found.row(0, named=True))}"
-        for kind, miss in (("shortfall in the prediction", _MISS), ("excess", -_MISS))
+        f"the largest miss {side} the prediction is in {_with_counts(found.row(0, named=True))}"
+        for side, miss in (("above", _MISS), ("below", -_MISS))
         if len(found := spans.filter(miss >= 0.5).sort(miss.round(6), descending=True, maintain_order=True))
     ]
     return total, w.sentence(", and ".join(misses) + ".") if misses else ""
@@ -105,7 +117,11 @@ def _undecided_periods(context: Context, model: str, factor: str) -> list[str]:
     periods = context.first_gap("calibration_spans").filter(model=model, kind="period")
     undecided = (periods["answer"] == "undecided").sum()
     of_all = f"{undecided} of {w.plural(len(periods), context.period)}"
-    return [f"In {of_all}, taken alone, a miss by a factor of {factor} cannot be ruled out."] if undecided else []
+    return (
+        [f"In {of_all}, taken alone, a miss by a factor of {factor} cannot be ruled out."]
+        if undecided
+        else []
+    )
 
 
 def _bias_finding(context: Context) -> list[Finding]:

@@ -8,7 +8,8 @@ from vintagelab.analyses.relative_levels import RATIOS
 from vintagelab.analyses.spans import BOOK, YEAR, over_spans, with_answers
 from vintagelab.analyses.tallies import DEFAULTERS, design_effect
 from vintagelab.report.context import time_axis
-from vintagelab.stats.counts import CountRatio
+from vintagelab.stats.counts import CountRatio, SkewedRatio
+from vintagelab.stats.judging import Testable
 from vintagelab.stats.significance import Estimate, Spread, cosine_test
 from vintagelab.study.schema import Study
 
@@ -34,8 +35,7 @@ def judge_bias(levels: pl.DataFrame, study: Study) -> pl.DataFrame:
     return with_answers(rows, tests, matters, either_way=True).with_columns(**RATIOS)
 
 
-def _bias(periods: pl.DataFrame, study: Study) -> Estimate:
-    """On a log scale, since a bad economy raises rates by more than a good one lowers them."""
+def _bias(periods: pl.DataFrame, study: Study) -> Testable:
     events, expected, effects = periods.select("events", "expected", "design_effect").to_numpy().T
     if not events.any():
         return Estimate(-np.inf)
@@ -54,7 +54,7 @@ def _bias(periods: pl.DataFrame, study: Study) -> Estimate:
     if spread is None:
         return Estimate(np.log(typical))
     by_sampling = float(shares**2 @ (effects / expected)) / typical
-    return Estimate(np.log(typical), Spread(max(spread.variance, by_sampling), spread.freedom))
+    return SkewedRatio(typical, Spread(max(spread.variance, by_sampling), spread.freedom))
 
 
 def find_alerts(levels: pl.DataFrame, spans: pl.DataFrame, limits: Calibration) -> pl.DataFrame:

@@ -3,15 +3,22 @@
 import numpy as np
 import polars as pl
 
-from vintagelab.analyses.auc_changes import UNKNOWN, Reference, aucs_by_period, mean_auc, against, period_numbers
+from vintagelab.analyses.auc_changes import (
+    UNKNOWN,
+    Reference,
+    against,
+    aucs_by_period,
+    mean_auc,
+    period_numbers,
+)
 from vintagelab.analyses.calibration.grading import Grading
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.cell import Cell
 from vintagelab.analyses.scored import Scored
-from vintagelab.analyses.tallies import rows_to_tally, tally
+from vintagelab.analyses.tallies import tally
 from vintagelab.stats import measuring
 from vintagelab.stats.auc import auc
-from vintagelab.stats.within import auc_within, members_of
+from vintagelab.stats.within import members_of
 from vintagelab.tables import Tables, numbers, stack, table
 
 _EXPOSURES = ("exposure", "exposure_expected", "exposure_lost", "without_exposure")
@@ -44,7 +51,9 @@ def _measure_model(cell: Cell, test: Scored, model: str) -> Tables:
     if (grades := grading.names(test, score)) is not None:
         is_existing = cell.study.models[model].column is not None
         graded = rows.with_columns(grade=grades)
-        found["grades"] = tally(graded, ["period", "grade"], ["level"], [*amounts, "risk"], recur, is_existing)
+        found["grades"] = tally(
+            graded, ["period", "grade"], ["level"], [*amounts, "risk"], recur, is_existing
+        )
     return found
 
 

@@ -22,7 +22,9 @@ def existing_score(context: Context, rows: pl.DataFrame) -> str | None:
     existing = rows.filter(pl.Series(is_existing, dtype=pl.Boolean))
     if not len(existing):
         return None
-    return context.lead_model((existing.drop_nulls("predicted") if existing["predicted"].count() else existing)["model"])
+    return context.lead_model(
+        (existing.drop_nulls("predicted") if existing["predicted"].count() else existing)["model"]
+    )
 
 
 def count_columns(context: Context, rows: pl.DataFrame) -> Columns:
@@ -62,7 +64,9 @@ def _rate_figure(context: Context, levels: pl.DataFrame, suffix: str, measured: 
         "Where the dark line of observed rates runs above a model's, that model under-predicted, however "
         "good its AUC.",
         context.series(
-            f"{context.event.title()} rate", y_scale="percent", colours={"(observed)": "#3a3a3a"} | context.colours
+            f"{context.event.title()} rate",
+            y_scale="percent",
+            colours={"(observed)": "#3a3a3a"} | context.colours,
         ),
     )
 

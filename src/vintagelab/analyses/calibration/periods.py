@@ -49,7 +49,9 @@ def period_table(levels: pl.DataFrame, grades: pl.DataFrame | None, limits: Cali
     rows = rows.with_columns(p_auc=ndtr(distances)).with_columns(light_auc=_light("p_auc", limits))
     if grades is None:
         return rows
-    rows = rows.join(_hosmer_lemeshow(grades), on=PERIOD_KEYS, how="left", nulls_equal=True, maintain_order="left")
+    rows = rows.join(
+        _hosmer_lemeshow(grades), on=PERIOD_KEYS, how="left", nulls_equal=True, maintain_order="left"
+    )
     return rows.with_columns(light_hosmer_lemeshow=_light("p_hosmer_lemeshow", limits))
 
 

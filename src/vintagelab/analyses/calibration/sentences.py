@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vintagelab.analyses.calibration.settings import Calibration
-from vintagelab.analyses.claims import Row, against_predicted, relative_level, auc_change, between, when
+from vintagelab.analyses.claims import Row, against_predicted, auc_change, between, relative_level, when
 from vintagelab.analyses.spans import at_shortest_gap
 from vintagelab.report import wording as w
 from vintagelab.study.event_name import event_name
@@ -49,7 +49,7 @@ def _level_wrong(row: Row, name: str, study: Study) -> str:
     factor = f"a factor of {study.settings(Calibration).level_matters:g}"
     if row["answer"] == "yes":
         side = "low" if row["ratio"] > 1 else "high"
-        return f"{name} predicts too {side} a level throughout, by more than the economy's swings explain: {fact}."
+        return f"{name} predicts too {side} a level throughout, beyond the economy's swings: {fact}."
     if row["answer"] == "no":
         return f"{name} has no lasting bias as large as {factor}: {fact}."
     return f"The data cannot tell whether {name} has a lasting bias of {factor}: {fact}."

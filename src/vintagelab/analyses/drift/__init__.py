@@ -4,9 +4,9 @@ from functools import partial
 
 from vintagelab.analyses.analysis import Analysis, Needs, needs_walk_forward
 from vintagelab.analyses.drift import attribution_section, stability_section
+from vintagelab.analyses.drift.schemas import TABLES
 from vintagelab.analyses.drift.settings import Drift
 from vintagelab.designs.walk_forward import plan_walk_forward
-from vintagelab.analyses.drift.schemas import TABLES
 
 DRIFT = Analysis(
     "drift",

@@ -47,7 +47,9 @@ class _Baseline:
         if len(self.score) < len(everyone):
             self.auc = mean_auc(aucs_by_period(training, everyone, period_numbers(cell, training.rows))).auc
 
-    def expect(self, score: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def expect(
+        self, score: np.ndarray, weights: np.ndarray, shares: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
         """The AUC to expect of these loans, and the influence on it of the training rows and of theirs."""
         count = len(shares)
         chance = self.chances.of(score)
@@ -105,7 +107,9 @@ class Attribution:
         own = weights * rows["auc"].to_numpy() / events
         row |= {"auc": now, "events": events}
         row |= self._part("auc_change", now - base.auc, base.influence, test, own, test.bears_interval)
-        row |= self._part("relationship", now - expected, of_training, test, own - of_test, test.bears_interval)
+        row |= self._part(
+            "relationship", now - expected, of_training, test, own - of_test, test.bears_interval
+        )
         if not can_tell:
             return {"attribution": table([row])}
         rows = rows.with_columns(auc=(own - of_test) * events / weights, everyone=True)
@@ -114,7 +118,13 @@ class Attribution:
         return {"attribution": table([row]), "changes": changes.with_columns(**against(reference, self.cell))}
 
     def _part(
-        self, name: str, value: float, of_training: np.ndarray, test: Scored, of_test: np.ndarray, has_interval: bool = True
+        self,
+        name: str,
+        value: float,
+        of_training: np.ndarray,
+        test: Scored,
+        of_test: np.ndarray,
+        has_interval: bool = True,
     ) -> dict[str, float | None]:
         if not has_interval:
             return {name: value}
@@ -130,6 +140,8 @@ def _variance(scored: Scored, influence: np.ndarray) -> float:
 def _thinned(training: Scored, seed: int) -> Scored:
     """A weighted sample of a large reference, so that a period's cost does not grow with it."""
     rng = np.random.default_rng(seed)
-    kept_share = np.minimum(1, _MOST_OF_A_CLASS / np.bincount(training.outcome, minlength=2).clip(1))[training.outcome]
+    kept_share = np.minimum(1, _MOST_OF_A_CLASS / np.bincount(training.outcome, minlength=2).clip(1))[
+        training.outcome
+    ]
     rows = training.rows.with_columns(pl.col("weight") / kept_share)
     return Scored(rows, {}, training.fold_scores).where(rng.random(len(rows)) < kept_share)

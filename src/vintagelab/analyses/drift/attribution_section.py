@@ -60,8 +60,8 @@ def _facts(context: Context, model: str) -> list[str]:
     if told == periods:
         return [f"{said} The estimate puts {split}."]
     return [
-        f"{said} In {periods - told} of {w.plural(periods, context.period)} the populations overlap too little "
-        f"to tell why. In the rest the change is {w.signed(rest)}, and the estimate puts {split}."
+        f"{said} In {periods - told} of {w.plural(periods, context.period)} the populations overlap too "
+        f"little to tell why. In the rest the change is {w.signed(rest)}, and the estimate puts {split}."
     ]
 
 
@@ -78,7 +78,11 @@ def _untested(context: Context, model: str) -> list[Finding]:
 def _figure(context: Context, rows: pl.DataFrame, model: str) -> list[Block]:
     mature = rows.drop_nulls("auc_change")
     series = pl.concat(
-        mature.select(x=context.x, y=pl.when(pl.col("can_tell") | (part == "auc_change")).then(part), series=pl.lit(label))
+        mature.select(
+            x=context.x,
+            y=pl.when(pl.col("can_tell") | (part == "auc_change")).then(part),
+            series=pl.lit(label),
+        )
         for part, label in _PARTS.items()
     )
     figure = Figure(
@@ -116,4 +120,10 @@ def _estimates(context: Context, rows: pl.DataFrame) -> Table:
         "Overlap": (lambda can_tell: "enough" if can_tell else "too little to trust", "can_tell"),
     }
     caption = "These are estimates, not results: the AUC to expect if only the population has moved."
-    return Table.of("expected_auc", "Periods whose labels are not yet mature", rows.filter("is_estimate"), columns, caption)
+    return Table.of(
+        "expected_auc",
+        "Periods whose labels are not yet mature",
+        rows.filter("is_estimate"),
+        columns,
+        caption,
+    )

@@ -28,7 +28,9 @@ def conclude(evidence: Evidence) -> Tables:
     if "attribution" in measured:
         found["attribution"] = measured["attribution"]
         if "auc_change" in measured["attribution"].columns:
-            found["attribution_summary"] = _summarise_parts(measured["attribution"], found.get("attribution_spans"))
+            found["attribution_summary"] = _summarise_parts(
+                measured["attribution"], found.get("attribution_spans")
+            )
     verdicts = verdicts_table(sentences.verdicts(found, evidence.study))
     return {name: published(rows, TABLES[name]) for name, rows in found.items()} | {"verdicts": verdicts}
 

@@ -44,7 +44,9 @@ def likeness(earlier: pl.DataFrame, later: pl.DataFrame, features: Sequence[str]
     return Likeness(shares / shares.sum(), float(overlap))
 
 
-def _chance_of_later(both: pl.DataFrame, is_later: np.ndarray, features: Sequence[str], seed: int) -> np.ndarray:
+def _chance_of_later(
+    both: pl.DataFrame, is_later: np.ndarray, features: Sequence[str], seed: int
+) -> np.ndarray:
     """Each row's chance of being a later one, were the two populations equal in number.
 
     Boosted trees see a change of spread or shape as well as of mean. Each row is scored by trees that

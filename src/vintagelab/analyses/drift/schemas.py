@@ -15,7 +15,7 @@ TABLES = {
         | counts("loans labelled"),
     ),
     "drift_summary": Schema(
-        "The same over the periods of a gap. `period` has the highest PSI, among those that moved if any did.",
+        "The same over the periods of a gap. `period` has the highest PSI, of those that moved if any did.",
         counts("gap")
         | texts("feature model")
         | numbers("median_psi max_psi")
@@ -39,7 +39,7 @@ TABLES = {
         counts("gap") | texts("model part") | counts("periods") | numbers("mean low high p"),
     ),
     "attribution_spans": Schema(
-        "AUC against what the population alone would give, in each period, calendar year and the whole study.",
+        "AUC against what the population alone would give, by period, by calendar year and in all.",
         CHANGES,
     ),
     "turnover": Schema(

@@ -23,11 +23,15 @@ def verdicts(found: Tables, study: Study) -> Iterator[Verdict]:
     spans = found["attribution_spans"].filter(at_gap).to_dicts() if "attribution_spans" in found else []
     for row in spans:
         if text := _changed(row, study):
-            yield Verdict("relationship_changed", row["model"], row["span"], row["answer"], row["p_value"], text)
+            yield Verdict(
+                "relationship_changed", row["model"], row["span"], row["answer"], row["p_value"], text
+            )
     if "attribution_summary" in found:
         models = found["attribution_summary"].filter(at_gap, part="auc_change")["model"]
         for model in models.filter(~models.is_in([row["model"] for row in spans])):
-            text = f"The populations overlap too little to tell why the AUC of {study.name_of(model)} changed."
+            text = (
+                f"The populations overlap too little to tell why the AUC of {study.name_of(model)} changed."
+            )
             yield Verdict("relationship_changed", model, None, "undecided", None, text)
 
 
@@ -48,7 +52,9 @@ def _changed(row: Row, study: Study) -> str | None:
     fact = "AUC " + auc_change(row, "expected from the mix of borrowers")
     size = f"{study.settings(Drift).auc_matters:g}"
     if row["p_value"] is None:
-        too_few = f"Too few {event_name(study)}s to test the relationship for {name} in {row['span']}: {fact}."
+        too_few = (
+            f"Too few {event_name(study)}s to test the relationship for {name} in {row['span']}: {fact}."
+        )
         return too_few if row["kind"] == "whole" else None
     if row["answer"] == "yes":
         return f"The relationship that {name} relies on changed in {row['span']}: {fact}."

@@ -21,7 +21,7 @@ _MOST_GRADES = 50
 
 
 class Bins:
-    """Frozen on training rows: a number's ranges or a category's levels, with one for missing and for unseen."""
+    """Frozen on training rows: a number's ranges or a category's levels, then missing or unseen."""
 
     def __init__(self, column: pl.Series, edges: np.ndarray | None, weights: Weights = None) -> None:
         self.edges = edges
@@ -31,7 +31,9 @@ class Bins:
     def counts(self, column: pl.Series, weights: Weights = None) -> np.ndarray:
         if self.edges is not None:
             last = len(self.edges) + 1
-            codes = np.where(column.is_null().to_numpy(), last, np.searchsorted(self.edges, column.to_numpy()))
+            codes = np.where(
+                column.is_null().to_numpy(), last, np.searchsorted(self.edges, column.to_numpy())
+            )
         else:
             last = len(self.levels)
             known = column.fill_null(MISSING).cast(pl.Enum(self.levels), strict=False).to_physical()
@@ -39,7 +41,9 @@ class Bins:
         return np.bincount(codes, weights, minlength=last + 1)
 
 
-def edges_of(column: pl.Series, bins: int, weights: Weights = None, most_values: int = 0) -> np.ndarray | None:
+def edges_of(
+    column: pl.Series, bins: int, weights: Weights = None, most_values: int = 0
+) -> np.ndarray | None:
     """Quantiles of a number, unless it has so few values that each can have a bin. A category has none."""
     if not column.dtype.is_numeric():
         return None
@@ -81,7 +85,8 @@ class Stability:
             for name, bins in self.features.items()
         ]
         rows += [
-            {"feature": f"score: {name}", "model": name} | self._compare(self.scores[name], pl.Series(score), test, size)
+            {"feature": f"score: {name}", "model": name}
+            | self._compare(self.scores[name], pl.Series(score), test, size)
             for name, score in test.fold_scores.items()
             if name in self.scores
         ]
@@ -95,7 +100,9 @@ class Stability:
         return {
             "psi": value,
             "psi_high": (np.sqrt(value) + ndtri(1 - ALPHA / 2) * error) ** 2,
-            "p_same": same_population_p(bins.expected * self.size / bins.expected.sum(), counts * size / counts.sum()),
+            "p_same": same_population_p(
+                bins.expected * self.size / bins.expected.sum(), counts * size / counts.sum()
+            ),
             "unseen_share": counts[-1] / counts.sum() if bins.levels else None,
             "loans": round(test.rows["weight"].sum()),
             "labelled": round(test.rows["weight"].filter(test.rows["outcome"].is_not_null()).sum()),

@@ -3,7 +3,6 @@
 import polars as pl
 
 from vintagelab.analyses.drift.settings import Drift
-from vintagelab.analyses.standing import IN_WORDS
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -31,7 +30,9 @@ def section(context: Context) -> Section | None:
 def _finding(context: Context, summary: pl.DataFrame) -> Finding:
     limit = f"{context.settings('drift', Drift).psi_limit:g}"
     verdicts = context.verdicts("population_moved")
-    name, highest = summary.sort("max_psi", descending=True, maintain_order=True).select("name", "max_psi").row(0)
+    name, highest = (
+        summary.sort("max_psi", descending=True, maintain_order=True).select("name", "max_psi").row(0)
+    )
     figure = f"Highest PSI {w.fixed(highest)}, on {name}"
     fact = f"The highest PSI is {w.fixed(highest)}, on {name}."
     if not verdicts:
@@ -43,7 +44,9 @@ def _finding(context: Context, summary: pl.DataFrame) -> Finding:
         first = moved.row(0, named=True)
         also = f" It also moved at times on {w.listing(moved['name'][1:], most=4)}." if len(moved) > 1 else ""
         figure = f"PSI {w.fixed(first['psi'])} on {first['name']}, in {first['period']}"
-        return Finding(_QUESTION, "problem", f"Yes: {len(moved)} of {len(summary)}", figure, first["text"] + also)
+        return Finding(
+            _QUESTION, "problem", f"Yes: {len(moved)} of {len(summary)}", figure, first["text"] + also
+        )
     if len(undecided := summary.filter(answer="undecided")):
         text = (
             f"No move is shown, but a PSI of {limit} cannot be ruled out in every {context.period} for "
@@ -75,14 +78,16 @@ def _unseen(context: Context, summary: pl.DataFrame) -> list[str]:
 def _heat_map(context: Context, summary: pl.DataFrame) -> Block:
     top = 2 * context.settings("drift", Drift).psi_limit
     shown = summary.head(_MOST_ROWS).sort(pl.col("model").is_not_null(), maintain_order=True)
-    cells = shown.select("feature", "name").join(context.first_gap("drift"), on="feature", maintain_order="left_right")
+    cells = shown.select("feature", "name").join(
+        context.first_gap("drift"), on="feature", maintain_order="left_right"
+    )
     return Figure(
         "psi",
         "heat_map",
         cells.select(x="period", y=pl.col("name").str.replace("^the score of ", "score: "), value="psi"),
         f"Population stability index against {context.baseline}{context.at_gap}",
-        f"Darker cells moved more; the scale stops at {top:g}. A dark row is a feature that never holds still, "
-        "and a dark column is a break in the book.",
+        f"Darker cells moved more; the scale stops at {top:g}. A dark row is a feature that never holds "
+        "still, and a dark column is a break in the book.",
         {"ramp": "heat", "legend": "PSI", "limits": (0, top)},
     )
 
@@ -92,7 +97,7 @@ def _table(context: Context, summary: pl.DataFrame) -> Block:
         "Feature": (str, "name"),
         "Median PSI": (w.fixed, "median_psi"),
         "Highest PSI": (w.fixed, "max_psi"),
-        "Moved": (IN_WORDS.get, "answer"),
+        "Moved": (w.ANSWERS.get, "answer"),
         f"{context.period.title()}s moved": ("{} of {}".format, "periods_moved", "periods"),
         "Highest unseen share": (w.percent, "max_unseen_share"),
     }

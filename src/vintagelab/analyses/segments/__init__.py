@@ -1,10 +1,10 @@
 """Does it hold in every part of the book?"""
 
 from vintagelab.analyses.analysis import Analysis, Needs, needs_test_periods
+from vintagelab.analyses.segments.schemas import SEGMENTS_TABLE
 from vintagelab.analyses.segments.section import section
 from vintagelab.analyses.segments.settings import Segments
 from vintagelab.study.schema import Column, Study
-from vintagelab.analyses.segments.schemas import SEGMENTS_TABLE
 
 
 def _needs(study: Study) -> Needs:

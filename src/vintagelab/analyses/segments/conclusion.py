@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from vintagelab.analyses.claims import Row, relative_level, between
+from vintagelab.analyses.claims import Row, between, relative_level
 from vintagelab.analyses.evidence import Evidence
 from vintagelab.analyses.grades import with_rare_pooled
 from vintagelab.analyses.relative_levels import RATIOS, judge_parts
@@ -50,7 +50,9 @@ def _judge_ranking(parts: pl.DataFrame, limits: Segments) -> pl.DataFrame:
         pl.col("shortfall") / pl.col("compared"),
         variance=pl.when(_HAS_EVENTS, noise > 0).then(noise / pl.col("compared") ** 2),
     ).fill_nan(None)
-    tests = [Estimate(mean or 0.0, Spread(variance) if variance else None) for mean, variance in estimates.rows()]
+    tests = [
+        Estimate(mean or 0.0, Spread(variance) if variance else None) for mean, variance in estimates.rows()
+    ]
     judged = with_answers(parts.select("gap"), tests, limits.auc_matters, either_way=False)
     return judged.select(weak_answer="answer", weak_p="p_value", shortfall_low="low", shortfall_high="high")
 
@@ -81,7 +83,9 @@ def _verdicts(segments: pl.DataFrame, study: Study) -> Iterator[Verdict]:
         subject = f"the PD of {study.name_of(row['model'])} for {row['place']}"
         matters = study.settings(Segments).level_matters
         if said := relative_level(row, subject, "the book", event_name(study), matters):
-            yield Verdict("segment_off", row["model"], row["place"], row["answer"], row["p_value"], w.sentence(said))
+            yield Verdict(
+                "segment_off", row["model"], row["place"], row["answer"], row["p_value"], w.sentence(said)
+            )
 
 
 def _weak(row: Row, name: str, place: str, study: Study) -> str:

@@ -8,8 +8,8 @@ PLACE = pl.format("{} = {}", "column", "level")
 """What a verdict calls a segment."""
 
 SEGMENTS_TABLE = Schema(
-    "Each model in each segment, over all the periods of a gap. `ratio`, `p_value` and `answer` are about its "
-    "level, relative to the book's.",
+    "Each model in each segment, over all the periods of a gap. `ratio`, `p_value` and `answer` are about "
+    "its level, relative to the book's.",
     counts("gap")
     | texts("column level model")
     | counts("loans events defaulters")

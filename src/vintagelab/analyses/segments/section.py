@@ -5,7 +5,7 @@ import polars as pl
 from vintagelab.analyses.claims import Row
 from vintagelab.analyses.segments.schemas import PLACE
 from vintagelab.analyses.segments.settings import WHOLE_BOOK, Segments
-from vintagelab.analyses.standing import IN_WORDS, Standing, ratio_span, standing, wrong_parts
+from vintagelab.analyses.standing import Standing, ratio_span, standing, wrong_parts
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -31,7 +31,9 @@ def section(context: Context) -> Section | None:
     troubled = [found.model for found in (weak, off) if found and found.status == "problem"]
     model = troubled[0] if troubled else context.lead_model(segments["model"])
     answer = [finding.text for finding in findings] or _lowest_auc(context, parts.filter(model=model))
-    pooling = "Test years are pooled." if context.is_walk_forward else "These figures are for the first split."
+    pooling = (
+        "Test years are pooled." if context.is_walk_forward else "These figures are for the first split."
+    )
     blocks: list[Block] = [f"{_METHOD} {pooling}"] if findings else [pooling]
     for number, part in enumerate(segments.partition_by("column", maintain_order=True), 1):
         blocks += _blocks(context, f"segments_{number}", part, model)
@@ -61,7 +63,7 @@ def _ranking(context: Context, parts: pl.DataFrame, found: Standing) -> Finding:
     elif found.status == "open":
         short = f"Cannot tell for {len(named)} of {len(own)}"
         text = [
-            f"{name} is not shown to rank any segment worse than its own PDs imply, but a shortfall of {size} "
+            f"{name} is not shown to rank any segment worse than its PDs imply, but a shortfall of {size} "
             f"in AUC cannot be ruled out in {len(named)} of {w.plural(len(own), 'segment')}.",
             *fact,
         ]
@@ -83,7 +85,7 @@ def _level(context: Context, parts: pl.DataFrame, found: Standing) -> Finding:
     named = named.sort("p_value", nulls_last=True, maintain_order=True)
     if found.status == "problem":
         short = f"Yes: {len(named)} of {len(own)}"
-        claim = f"Relative to the whole book, {name} has {wrong_parts(named, 'place')}."
+        claim = f"Even with its PDs moved to the book's observed level, {name} has {wrong_parts(named)}."
     elif found.status == "open":
         short = f"Cannot tell for {len(named)} of {len(own)}"
         claim = (
@@ -140,11 +142,11 @@ def _blocks(context: Context, name: str, segments: pl.DataFrame, model: str) -> 
         f"{context.event.title()}s": (w.count, "events"),
         "AUC": (w.fixed, "auc"),
         "Implied": (w.fixed, "auc_implied"),
-        "Weak": (IN_WORDS.get, "weak_answer"),
+        "Weak": (w.ANSWERS.get, "weak_answer"),
         "PD": (w.percent, "predicted"),
         "Observed": (w.percent, "observed"),
         "Relative miss": (ratio_span, "ratio_low", "ratio", "ratio_high"),
-        "Off": (lambda _, answer: IN_WORDS[answer], "p_value", "answer"),
+        "Off": (lambda _, answer: w.ANSWERS[answer], "p_value", "answer"),
     }
     caption = "tables/segments.csv has every model and segment."
     table = Table.of(name, w.sentence(f"{context.name(model)} {title}"), own, columns, caption)

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from vintagelab.study.base import Names, Section, Share
 
-
 WHOLE_BOOK = "(all)"
 MIN_SEGMENT_LOANS = 20
 """Smaller segments are pooled, since a report must not describe single loans."""
