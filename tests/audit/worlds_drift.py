@@ -31,7 +31,7 @@ def changed(seed):
 
 def fading(seed):
     loans = book(seed, periods=11, each=2000, rate=0.05)
-    return study(calibration={}, drift={}), weakened(loans, 1 - 0.02 * pl.col("period"))
+    return study(calibration={}, drift={}), weakened(loans, 1 - 0.014 * pl.col("period"))
 
 
 def false_all_clears(results):
@@ -59,7 +59,7 @@ WORLDS = [
         studies=300,
     ),
     World(
-        "A changed relationship costs 0.11 of AUC", changed, true={"relationship_changed": 0.85}, studies=100
+        "A changed relationship costs 0.10 of AUC", changed, true={"relationship_changed": 0.85}, studies=100
     ),
     World("A real fall of 0.05 over 11 years", fading, studies=100, shares=false_all_clears),
 ]

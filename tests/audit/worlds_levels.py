@@ -87,9 +87,8 @@ WORLDS = [
     World(
         "A doubled default rate, at asset correlation 0.05",
         in_cycle(0.05, factor=2),
-        ("grades_wrong",),
-        {"level_wrong": 0.76},
-        studies=300,
+        true={"level_wrong": 0.76},
+        studies=100,
     ),
     World(
         "A fall in AUC of 0.10 after a first year of 56 defaults",

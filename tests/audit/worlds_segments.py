@@ -57,7 +57,7 @@ WORLDS = [
         studies=300,
     ),
     World(
-        "One region ranks at 0.61, not 0.76, and another has twice its defaults",
+        "One region ranks at 0.61, not 0.75, and another has twice its defaults",
         troubled,
         true=dict.fromkeys(BOTH, 0.9),
         studies=100,

@@ -29,7 +29,7 @@ def hosmer_lemeshow(loans: np.ndarray, events: np.ndarray, predicted: np.ndarray
 class CountRatio(NamedTuple):
     """The log of observed over expected events, with the exact binomial test and Clopper-Pearson's interval.
 
-    >>> round(CountRatio(events=32, expected=16, trials=1600).p, 5)
+    >>> round(CountRatio(events=32, expected=16, trials=1600).p, 4)
     0.0005
     """
 

@@ -24,19 +24,23 @@ def _shares(counts: np.ndarray) -> np.ndarray:
     return np.where(counts > 0, counts, one_loan / 2) / counts.sum()
 
 
-def same_population_p(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Pearson's test of two arrays of counts. The smallest bins are joined until each expects five loans."""
+def same_population_p(first: np.ndarray, second: np.ndarray, is_ordered: bool) -> float | None:
+    """Pearson's test of two arrays of counts, with bins joined until each expects five loans.
+
+    Ordered bins join their neighbours, and others are joined smallest first.
+    """
     counts = np.array([first, second], float)
-    counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
+    if not is_ordered:
+        counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
     sizes = counts.sum(axis=1)
-    fewest = counts.sum(axis=0) * sizes.min() / sizes.sum()
-    starts = [0]
+    ends = []
     gathered = 0.0
-    for place, expected in enumerate(fewest[:-1], 1):
+    for place, expected in enumerate(counts.sum(axis=0) * sizes.min() / sizes.sum(), 1):
         gathered += expected
         if gathered >= _LEAST_EXPECTED:
-            starts.append(place)
+            ends.append(place)
             gathered = 0.0
+    starts = [0, *ends[:-1]]
     if len(starts) < 2:
         return None
     joined = np.add.reduceat(counts, starts, axis=1)

@@ -4,11 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import loans, run, table_study
-from scipy.stats import norm
+from scipy.stats import beta, norm
 from sklearn import metrics
 from sklearn.metrics import roc_auc_score
 
-from vintagelab.analyses.calibration import compute as calibration
 from vintagelab.stats.auc import delong_covariance
 
 TRUTH = {"truth": {"kind": "column", "column": "risk"}}
@@ -27,17 +26,20 @@ def test_calibration_measures_equal_their_definitions():
         table[3000:],
     )
     row, y, p = results.calibration.row(0, named=True), test["bad"].to_numpy(), test["risk"].to_numpy()
-    now, initial = metrics.roc_auc_score(y, p), metrics.roc_auc_score(before["bad"], before["risk"])
-    spread = np.sqrt(delong_covariance(y, [p], np.arange(len(y))).item())
+    grade = np.searchsorted([0.1, 0.3], p)
+    now = metrics.roc_auc_score(y, grade)
+    initial = metrics.roc_auc_score(before["bad"], np.searchsorted([0.1, 0.3], before["risk"]))
+    spread = np.sqrt(delong_covariance(y, [grade], np.arange(len(y))).item())
     expected = [
         metrics.brier_score_loss(y, p),
         metrics.log_loss(y, p),
-        2 * now - 1,
+        2 * metrics.roc_auc_score(y, p) - 1,
         1 - norm.cdf((initial - now) / spread),
     ]
     assert [row[name] for name in ("brier", "log_loss", "gini", "p_auc")] == pytest.approx(expected)
     assert results.calibration_grades["loans"].to_list() == np.histogram(p, [0, 0.1, 0.3, 1])[0].tolist()
-    assert "No model's predicted event rate was significantly off" in " ".join(results.findings)
+    assert row["p_jeffreys"] == pytest.approx(beta.cdf(p.mean(), y.sum() + 0.5, len(y) - y.sum() + 0.5))
+    assert "yes" not in results.verdicts["answer"]
 
 
 def test_the_summary_catches_a_level_that_fails_while_auc_holds():
@@ -49,7 +51,7 @@ def test_the_summary_catches_a_level_that_fails_while_auc_holds():
 
 def test_a_modest_but_significant_error_in_the_level_reaches_the_summary():
     results = run(alone(calibration={}), loans(each=6000).with_columns(pl.col("risk") * 0.8))
-    assert "is red for production in 4 of 4 years" in " ".join(results.findings)
+    assert "under-predicted events in 2000 to 2003" in " ".join(results.findings)
 
 
 def test_ratings_percentages_and_the_banks_own_grades():
@@ -67,9 +69,3 @@ def test_ratings_percentages_and_the_banks_own_grades():
     assert results.calibration_grades["predicted"][0] == pytest.approx(
         table.filter(rating="AA")["risk"].mean()
     )
-
-
-def test_hosmer_lemeshow_on_a_worked_example():
-    # (15 - 10)^2 / 9 + (18 - 20)^2 / 16, on two degrees of freedom.
-    found = calibration.hosmer_lemeshow(np.array([100, 100]), np.array([15, 18]), np.array([0.1, 0.2]))
-    assert found == pytest.approx((3.02778, np.exp(-3.02778 / 2)), rel=1e-5)

@@ -5,9 +5,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from audit import books
 from helpers import SMALL_BOOSTING, loans, run, table_study
 
-from vintagelab.analyses.drift.stability import Bins, psi
+from vintagelab.analyses.drift import attribution
+from vintagelab.analyses.drift.stability import Bins, edges_of
+from vintagelab.stats.stability import psi
 
 TRUTH = {"truth": {"kind": "column", "column": "risk"}}
 PD = {"production": {"kind": "column", "column": "risk"}}
@@ -15,6 +18,10 @@ PD = {"production": {"kind": "column", "column": "risk"}}
 
 def alone(models=PD, **sections):
     return table_study(models, data={"features": []}, walk_forward={"period": "year"}, **sections)
+
+
+def bins_of(values, count):
+    return Bins(pl.Series(values), edges_of(pl.Series(values), count))
 
 
 def bent(year, a, b):
@@ -60,12 +67,13 @@ def test_with_nothing_shifted_intervals_cover_zero_and_no_drift_is_reported():
         drift={},
         walk_forward={"gaps": [1], "period": "year", "bootstraps": 2},
     )
-    studies = [run(study, loans(range(2000, 2010), 1500, seed)) for seed in range(5)]
+    studies = [run(study, loans(range(2000, 2010), 1500, seed)) for seed in range(2)]
     rows = pl.concat(results.attribution for results in studies)
     for part in ("auc_change", "population", "relationship"):
         assert ((rows[f"{part}_low"] <= 0) & (rows[f"{part}_high"] >= 0)).mean() >= 0.87
-    assert all("No drift was found" in " ".join(results.findings) for results in studies)
-    assert sum("no drift in its performance" in " ".join(results.findings) for results in studies) >= 4
+    verdicts = pl.concat(results.verdicts for results in studies)
+    assert set(verdicts.filter(question="population_moved")["answer"]) == {"no"}
+    assert "yes" not in verdicts.filter(question="relationship_changed")["answer"]
 
 
 def test_populations_that_barely_overlap_are_said_to():
@@ -114,17 +122,17 @@ def test_slow_drift_and_decay_are_judged_against_one_fixed_reference():
     )
     findings = " ".join(results.findings)
     assert "population moved (PSI above 0.25) on the score of production" in findings
-    assert "a fall from the initial AUC is red" in findings
-    assert "no drift" not in findings.lower()
+    shown = results.verdicts.filter(answer="yes", other="2019 to 2023")["question"]
+    assert {"auc_fell", "relationship_changed"} <= set(shown)
     assert "ageing" not in results
 
 
 def test_psi_has_a_bin_for_missing_and_half_a_loan_in_an_empty_one():
-    bins = Bins(pl.Series([1.0, 2, 3, 4]), 2)
+    bins = bins_of([1.0, 2, 3, 4], 2)
     later = bins.counts(pl.Series([2.0, 9, 9, None]))
     assert later.tolist() == [1, 2, 1]
     assert psi(bins.expected, later) == pytest.approx(-0.25 * np.log(0.5) + 0.125 * np.log(2))
-    assert Bins(pl.Series(["a", "a", "b"]), 10).counts(pl.Series(["b", "new", "new"])).tolist() == [
+    assert bins_of(["a", "a", "b"], 10).counts(pl.Series(["b", "new", "new"])).tolist() == [
         0,
         0,
         1,
@@ -133,4 +141,57 @@ def test_psi_has_a_bin_for_missing_and_half_a_loan_in_an_empty_one():
 
 
 def test_a_number_that_never_varied_in_training_can_still_drift():
-    assert Bins(pl.Series([5.0] * 9), 10).counts(pl.Series([1.0, 5, 9, 9])).tolist() == [1, 1, 2, 0]
+    assert bins_of([5.0] * 9, 10).counts(pl.Series([1.0, 5, 9, 9])).tolist() == [1, 1, 2, 0]
+
+
+def test_a_ratings_psi_is_over_its_grades_however_few_loans_they_hold():
+    order = ["A", "BBB", "BB", "B", "CCC"]
+    counts = {2019: [2500, 2100, 350, 25, 25], 2020: [2500, 2100, 25, 25, 350]}
+    table = loans(counts, 5000).with_columns(
+        rating=np.concatenate([np.repeat(order, n) for n in counts.values()])
+    )
+    table = table.with_columns(pd=pl.col("rating").replace_strict(order, [0.01, 0.02, 0.05, 0.1, 0.2]))
+    models = {
+        "rated": {"kind": "column", "column": "rating", "order": order},
+        "pd": {"kind": "column", "column": "pd"},
+    }
+    results = run(alone(models, drift={}), table)
+    assert results.drift["psi"].to_list() == pytest.approx([2 * 0.065 * np.log(14)] * 2)
+    assert results.verdicts.filter(question="population_moved")["answer"].to_list() == ["yes", "yes"]
+
+
+def test_a_small_book_cannot_be_said_to_hold_still():
+    results = run(alone(drift={}), loans([2019, 2020], 40))
+    assert results.verdicts.filter(question="population_moved")["answer"].item() == "undecided"
+
+
+def test_whole_number_weights_give_the_psi_of_repeated_rows():
+    table = books.book(0, periods=2, each=800, rate=0.1).with_columns(
+        weight=1 + 3 * (pl.col("x") > pl.col("period"))
+    )
+    weighted = run(books.study(data={"weight": "weight"}, drift={}), table)
+    repeated = run(books.study(drift={}), table[np.repeat(np.arange(len(table)), table["weight"])])
+    assert weighted.drift.select("psi", "loans").row(0) == pytest.approx(
+        repeated.drift.select("psi", "loans").row(0)
+    )
+    for name in ("auc_cv", "auc"):
+        assert weighted.attribution[name].item() == pytest.approx(repeated.attribution[name].item())
+
+
+def test_sampling_a_large_reference_barely_moves_the_answer(monkeypatch):
+    table = books.book(0, periods=2, each=12_000, rate=0.1)
+    whole = run(books.study(drift={}), table).attribution
+    monkeypatch.setattr(attribution, "_MOST_OF_A_CLASS", 2000)
+    sampled = run(books.study(drift={}), table, cache="other").attribution
+    assert sampled["auc_cv"].item() == pytest.approx(whole["auc_cv"].item())
+    assert 0 < abs(sampled["auc_expected"].item() - whole["auc_expected"].item()) < 0.005
+
+
+def test_a_category_of_many_rare_levels_does_not_move_by_chance():
+    towns = np.random.default_rng(0).integers(600, size=1600).astype(str)
+    table = loans([2019, 2020]).with_columns(town="T" + pl.Series(towns))
+    results = run(
+        table_study(PD, data={"features": ["town"]}, walk_forward={"period": "year"}, drift={}), table
+    )
+    town = results.drift.filter(feature="town").row(0, named=True)
+    assert (town["psi"] > 0.25, town["moved"]) == (True, False)

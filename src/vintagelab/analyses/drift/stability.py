@@ -40,6 +40,11 @@ class Bins:
             codes = known.cast(pl.Int32).fill_null(last).to_numpy()
         return np.bincount(codes, weights, minlength=last + 1)
 
+    def unseen(self, column: pl.Series, weights: Weights) -> list[float]:
+        """The count of each level that training never saw."""
+        seen = set(self.levels)
+        return [count for level, count in common_levels(column, weights) if level not in seen]
+
 
 def edges_of(
     column: pl.Series, bins: int, weights: Weights = None, most_values: int = 0
@@ -97,12 +102,15 @@ class Stability:
         value = psi(bins.expected, counts)
         # The root of PSI is a distance, with about this standard error whatever its size.
         error = np.sqrt(1 / size + 1 / self.size)
+        # Lumped together, the new levels of a category with many rare ones would always look like a move.
+        after = (
+            np.concatenate([counts[:-1], [0], bins.unseen(column, test.weights)]) if bins.levels else counts
+        )
+        before = np.pad(bins.expected, (0, len(after) - len(counts))) * self.size / bins.expected.sum()
         return {
             "psi": value,
             "psi_high": (np.sqrt(value) + ndtri(1 - ALPHA / 2) * error) ** 2,
-            "p_same": same_population_p(
-                bins.expected * self.size / bins.expected.sum(), counts * size / counts.sum()
-            ),
+            "p_same": same_population_p(before, after * size / after.sum(), is_ordered=not bins.levels),
             "unseen_share": counts[-1] / counts.sum() if bins.levels else None,
             "loans": round(test.rows["weight"].sum()),
             "labelled": round(test.rows["weight"].filter(test.rows["outcome"].is_not_null()).sum()),
