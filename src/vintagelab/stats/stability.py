@@ -31,6 +31,8 @@ def same_population_p(first: np.ndarray, second: np.ndarray, is_ordered: bool) -
     """
     counts = np.array([first, second], float)
     if not is_ordered:
+        # Shuffled, or bins of one size would be joined by which side they came from.
+        counts = np.random.default_rng(0).permutation(counts, axis=1)
         counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
     sizes = counts.sum(axis=1)
     ends = []

@@ -97,7 +97,11 @@ class Attribution:
         expected, of_training, of_test = base.expect(score, weights, alike.shares)
         can_tell = alike.overlap >= self.cell.study.settings(Drift).min_overlap
         is_estimate = test.rows["outcome"].has_nulls()
-        row = {"auc_cv": base.auc, "auc_expected": expected, "overlap": alike.overlap}
+        row: dict[str, float | None] = {
+            "auc_cv": base.auc,
+            "auc_expected": expected,
+            "overlap": alike.overlap,
+        }
         row |= {"can_tell": can_tell, "is_estimate": is_estimate}
         row |= self._part("population", expected - base.auc, of_training - base.influence, test, of_test)
         if is_estimate or not test.smaller_class:

@@ -48,7 +48,7 @@ def _with_moves(drift: pl.DataFrame, limit: float) -> pl.DataFrame:
 def _summarise_drift(drift: pl.DataFrame, limit: float) -> pl.DataFrame:
     """Each feature over the periods of a gap, the most moved first."""
     answer = (
-        pl.when(pl.any("moved"))
+        pl.when(pl.col("moved").any())
         .then(pl.lit("yes"))
         .when(pl.max("psi_high") < limit)
         .then(pl.lit("no"))
