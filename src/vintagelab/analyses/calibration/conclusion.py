@@ -21,15 +21,19 @@ def conclude(evidence: Evidence) -> Tables:
     limits = study.settings(Calibration)
     # Holdout splits overlap, so only the first is pooled.
     is_separate = pl.lit(True) if study.walk_forward else pl.col("train") == 1
+    measured = {
+        name: rows.sort("train", "gap", "period", maintain_order=True)
+        for name, rows in evidence.tables.items()
+    }
     found = {}
-    if "grades" in evidence.tables:
-        graded = evidence.tables["grades"]
+    if "grades" in measured:
+        graded = measured["grades"]
         found["calibration_grades"] = grades.by_period(graded, study)
         if len(separate := graded.filter(is_separate)):
             periods = found["calibration_grades"].filter(is_separate)
             found["calibration_pooled"] = grades.over_periods(separate, periods, study)
-    found["calibration"] = period_table(evidence.tables["levels"], found.get("calibration_grades"), limits)
-    tallies = evidence.tables["levels"].filter(is_separate)
+    found["calibration"] = period_table(measured["levels"], found.get("calibration_grades"), limits)
+    tallies = measured["levels"].filter(is_separate)
     if len(predicted := tallies.filter(pl.col("expected").is_not_nan()).drop("auc_clusters", strict=False)):
         found["calibration_spans"] = levels.judge_spans(predicted, limits)
         found["calibration_bias"] = levels.judge_bias(predicted, study)

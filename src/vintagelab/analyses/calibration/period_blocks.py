@@ -135,5 +135,4 @@ def period_table(context: Context, rows: pl.DataFrame) -> Table:
         "Gini": (w.fixed, "gini"),
         "KS": (w.fixed, "ks"),
     }
-    rows = rows.sort("train", "period", maintain_order=True)
     return Table.of("calibration", title, rows, columns, "tables/calibration.csv has every model and gap.")
