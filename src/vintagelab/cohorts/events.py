@@ -100,10 +100,12 @@ def time_to_end(rows: pl.DataFrame, spells: pl.DataFrame, rule: Outcome) -> pl.D
     """`entry`, `duration` and `cause`. An ending is dated by the month in which the data showed it."""
     left_by = pl.col("left_by")
     if rule.event == "cure":
-        ending, cause = spells.filter(_CURED), "cure"
+        ending = spells.filter(_CURED)
+        cause = "cure"
         left_by = left_by.replace(_EXITS_OF_EVENT["cure"], "cure")
     else:
-        ending, cause = spells.filter("in_default"), "default"
+        ending = spells.filter("in_default")
+        cause = "default"
     ended = pl.lit(first_from_opening(rows, ending))
     lasted = pl.coalesce(ended, "last_seen") - pl.col("opens") + 1
     cause_found = pl.when(ended.is_not_null()).then(pl.lit(cause)).otherwise(left_by)

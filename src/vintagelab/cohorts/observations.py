@@ -7,7 +7,7 @@ import polars as pl
 
 from vintagelab.cohorts.rows import YEAR, first_reason
 from vintagelab.cohorts.timeline import months_covered, next_spell
-from vintagelab.sources.spells import Coverage, is_observed
+from vintagelab.sources.spells import Coverage, Exit, is_observed
 from vintagelab.study.outcome import Outcome
 
 _STALE_AFTER_MONTHS = 3
@@ -58,9 +58,9 @@ class Observer:
         )
 
     def _live(self, snapshots: pl.DataFrame) -> pl.DataFrame:
-        loan, month = snapshots["loan"], snapshots["month"]
-        spell = next_spell(self.spells, loan, month, "start", "exit", "status", "in_default")
-        is_live = (spell["start"] <= month) & (spell["exit"] == 0)
+        month = snapshots["month"]
+        spell = next_spell(self.spells, snapshots["loan"], month, "start", "exit", "status", "in_default")
+        is_live = (spell["start"] <= month) & (spell["exit"] == Exit.OPEN)
         return snapshots.hstack(spell.select("status", "in_default")).filter(is_live)
 
     def _observations(self, rule: Outcome) -> pl.DataFrame:
@@ -77,7 +77,8 @@ class Observer:
 
     def _describe(self, moments: pl.DataFrame) -> pl.DataFrame:
         """`x` gains the behavioural features, ahead of any monthly columns of the user's."""
-        loan, month = moments["loan"], moments["month"]
+        loan = moments["loan"]
+        month = moments["month"]
         behind = self.spells.filter(pl.col("status") >= 1)
         seen = month.unique().drop_nulls().sort().to_frame()
         market = seen.join_asof(self.market, on="month", tolerance=_STALE_AFTER_MONTHS)

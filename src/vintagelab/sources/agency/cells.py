@@ -32,7 +32,9 @@ def tidy(texts: pl.Series) -> pl.Series:
 def feature(cells: pl.Series, layout: Layout) -> pl.DataFrame:
     """Each cell's `value`, and whether it `is_junk`. The next two functions give the same."""
     spellings = layout.spellings.get(cells.name, {})
-    read, dtype = (_ranged_number, pl.Float64) if cells.name in NUMBER_RANGES else (_code, pl.String)
+    is_number = cells.name in NUMBER_RANGES
+    read = _ranged_number if is_number else _code
+    dtype = pl.Float64 if is_number else pl.String
     return _read_each(cells, lambda text: read(spellings.get(text, text), cells.name), dtype)
 
 

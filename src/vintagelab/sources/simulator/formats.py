@@ -134,8 +134,14 @@ def _freddie(release: FreddieRelease, year: int, loans: pl.DataFrame, months: pl
         "assistance": pl.when(_ON_PLAN).then(pl.lit("F")),
         "deferral": pl.when(_DEFERRED).then(pl.lit("C" if r47 else "Y")),
     }
-    unread = {5: pl.col("age"), 6: pl.col("term") - pl.col("age"), 12: pl.lit("0.00"), 26: pl.lit(999)}
-    unread |= {32: pl.col("current_balance"), 34: pl.col("seller")}
+    unread = {
+        5: pl.col("age"),
+        6: pl.col("term") - pl.col("age"),
+        12: pl.lit("0.00"),
+        26: pl.lit(999),
+        32: pl.col("current_balance"),
+        34: pl.col("seller"),
+    }
     servicer = {} if r47 else {25: pl.lit("Other servicers"), 32: pl.lit("7")}
     return {
         f"sample_orig_{year}.txt": _place(
