@@ -10,7 +10,8 @@ from vintagelab.study.model import ModelSpec
 def existing_score(name: str, spec: ModelSpec, column: pl.Series) -> pl.Series:
     """The column as a score in which higher is riskier."""
     if spec.order:
-        grades, order = as_labels(column.cast(pl.String)), as_labels(pl.Series(spec.order)).to_list()
+        grades = as_labels(column.cast(pl.String))
+        order = as_labels(pl.Series(spec.order)).to_list()
         if unlisted := sorted(set(grades.drop_nulls()) - set(order)):
             raise StudyError(
                 f"models.{name}.order does not list the grade '{unlisted[0]}'. Add it in its place."

@@ -6,6 +6,7 @@ A pickle would not do: it only names what can be imported, and it differs from r
 import copyreg
 import dis
 import os
+import re
 import sys
 import sysconfig
 import types
@@ -32,8 +33,9 @@ _BOOKKEEPING = {
     "__loader__",
 }
 _BOOKKEEPING |= {"__warningregistry__", "__cached__", "__path__", "__file__", "__firstlineno__"}
-_READERS = ("read", "load", "scan_", "safe_load", "genfromtxt", "fromfile")
-_DYNAMIC_CODE = {"import_module", "__import__", "exec", "eval", "globals", "run_path"}
+_READER = re.compile(r"(read|load|scan|safe_load)(_\w*[^_]|txt|lines?)?|genfromtxt|fromfile")
+_DYNAMIC_CODE = {"import_module", "run_path", "exec_module"}
+_DYNAMIC_BUILTINS = {"__import__", "exec", "eval", "globals"}
 _WRITING_MODES = ("w", "a", "wb", "ab", "x")
 
 
@@ -151,8 +153,10 @@ class _Walk:
 
     def _code_parts(self, code: types.CodeType) -> Any:
         self.names |= set(code.co_names)
+        loaded = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+        self.is_in_doubt |= bool(loaded & _DYNAMIC_BUILTINS)
         opens_to_read = "open" in code.co_names and not any(mode in code.co_consts for mode in _WRITING_MODES)
-        self.reads_files |= opens_to_read or any(name.startswith(_READERS) for name in code.co_names)
+        self.reads_files |= opens_to_read or any(map(_READER.fullmatch, code.co_names))
         return code.co_code, code.co_consts, code.co_names
 
 

@@ -12,8 +12,9 @@ from vintagelab.models.classifier import Classifier, both_classes
 from vintagelab.models.weights import Weights, or_ones
 
 _BATCH = 200
-_DECAY, _SLOW_DECAY = 0.9, 0.999
-"""Of Adam's running means of the gradient and of its square."""
+_DECAY = 0.9
+"""Of Adam's running mean of the gradient. The slow one is for its square."""
+_SLOW_DECAY = 0.999
 
 
 class Network(Classifier):
