@@ -32,7 +32,7 @@ def test_sba_has_the_published_counts_and_its_summary_flags_the_crisis():
         ).height
         == 1
     )
-    assert any("under-predicted" in sentence for sentence in results.findings)
+    assert any("2004 to 2009 (748 against" in sentence for sentence in results.findings)
 
 
 @pytest.mark.parametrize(

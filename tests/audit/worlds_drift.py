@@ -49,6 +49,12 @@ WORLDS = [
         BOTH,
         studies=300,
     ),
+    World(
+        "No drift, a fit with nothing to learn",
+        lambda seed: (FITTED, book(seed, 3, 500, rate=0.05, slope=0)),
+        BOTH,
+        studies=300,
+    ),
     World("No drift, one non-event in ten kept and weighted", sampled, BOTH, studies=300),
     World("No drift, each obligor on four snapshots", recurring, BOTH, studies=300),
     World(

@@ -176,3 +176,13 @@ def test_a_rating_with_no_pd_still_gets_its_grades_and_inversions():
     results = run(books.study(models, data={"features": []}, calibration={}), rated(), out="out")
     assert results.calibration_pooled.filter("is_inverted")["grade"].to_list() == ["BBB"]
     assert set(results.verdicts["question"]) == {"auc_fell"}
+
+
+def test_a_run_takes_in_a_neighbour_that_is_far_off_but_too_small_to_tell():
+    sizes = {2017: (2000, 20), 2018: (2000, 60), 2019: (100, 3), 2020: (2000, 20), 2021: (100, 3)}
+    results = run(
+        books.study(calibration={}), counted((f"{year}-12-31", "A", 0.01, *sizes[year]) for year in sizes)
+    )
+    assert results.calibration_alerts.select("first", "last", "events").rows() == [("2018", "2019", 63)]
+    spans = answers(results, "level_off")
+    assert (spans["2018 to 2019"], spans["2019"]) == ("yes", "undecided")

@@ -5,6 +5,7 @@ import polars as pl
 from vintagelab.analyses.auc_changes import judge_changes
 from vintagelab.analyses.calibration import grades, levels, sentences
 from vintagelab.analyses.calibration.periods import period_table
+from vintagelab.analyses.calibration.runs import find_runs
 from vintagelab.analyses.calibration.schemas import TABLES
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.evidence import Evidence
@@ -35,9 +36,10 @@ def conclude(evidence: Evidence) -> Tables:
     found["calibration"] = period_table(measured["levels"], found.get("calibration_grades"), limits)
     tallies = measured["levels"].filter(is_separate)
     if len(predicted := tallies.filter(pl.col("expected").is_not_nan()).drop("auc_clusters", strict=False)):
-        found["calibration_spans"] = levels.judge_spans(predicted, limits)
+        spans = levels.judge_spans(predicted, limits)
+        found["calibration_alerts"], runs = find_runs(predicted, spans, limits)
+        found["calibration_spans"] = pl.concat([spans, runs], how="diagonal_relaxed")
         found["calibration_bias"] = levels.judge_bias(predicted, study)
-        found["calibration_alerts"] = levels.find_alerts(predicted, found["calibration_spans"], limits)
     if len(later := tallies.filter("is_later", pl.col("auc_sum").is_not_nan())):
         found["calibration_auc"] = judge_changes(later, limits.auc_matters, either_way=False)
     verdicts = verdicts_table(sentences.verdicts(found, study))

@@ -73,7 +73,7 @@ def _inversions(grades: pl.DataFrame) -> list[str]:
         pl.col("is_inverted").fill_null(False)
     )
     pairs = [
-        f"{row['grade']} ({w.percent(row['observed'])}) is below {row['safer_grade']} "
+        f"grade {row['grade']} ({w.percent(row['observed'])}) is below {row['safer_grade']} "
         f"({w.percent(row['safer_observed'])})"
         for row in inverted.iter_rows(named=True)
     ]

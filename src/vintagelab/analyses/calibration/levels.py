@@ -5,15 +5,13 @@ import polars as pl
 
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.relative_levels import RATIOS
-from vintagelab.analyses.spans import BOOK, YEAR, over_spans, with_answers
+from vintagelab.analyses.spans import BOOK, over_spans, with_answers
 from vintagelab.analyses.tallies import DEFAULTERS, design_effect
 from vintagelab.report.context import time_axis
 from vintagelab.stats.counts import CountRatio, SkewedRatio
 from vintagelab.stats.judging import Testable
 from vintagelab.stats.significance import Estimate, Spread, cosine_test
 from vintagelab.study.schema import Study
-
-_RATIO = pl.col("events") / pl.col("expected")
 
 
 def judge_spans(levels: pl.DataFrame, limits: Calibration) -> pl.DataFrame:
@@ -55,30 +53,3 @@ def _bias(periods: pl.DataFrame, study: Study) -> Testable:
         return Estimate(np.log(typical))
     by_sampling = float(shares**2 @ (effects / expected)) / typical
     return SkewedRatio(typical, Spread(max(spread.variance, by_sampling), spread.freedom))
-
-
-def find_alerts(levels: pl.DataFrame, spans: pl.DataFrame, limits: Calibration) -> pl.DataFrame:
-    """Runs of neighbouring periods that are far off by their own verdict, or by their calendar year's."""
-    direction = (
-        pl.when(pl.col("ratio") >= limits.alert_ratio)
-        .then(pl.lit("under"))
-        .when(pl.col("ratio") <= 1 / limits.alert_ratio)
-        .then(pl.lit("over"))
-    )
-    off = spans.filter(answer="yes").select(*BOOK, "span", direction=direction)
-    periods = (
-        levels.select(*BOOK, "period", "events", "expected", year=YEAR)
-        .join(off.rename({"span": "period"}), on=[*BOOK, "period"], how="left", nulls_equal=True)
-        .join(off.rename({"span": "year"}), on=[*BOOK, "year"], how="left", nulls_equal=True)
-        .with_columns(pl.coalesce("direction", "direction_right"))
-        .sort(*BOOK, "period")
-    )
-    runs = periods.with_columns(run=pl.struct(*BOOK, "direction").rle_id()).drop_nulls("direction")
-    return runs.group_by(*BOOK, "direction", "run", maintain_order=True).agg(
-        pl.sum("events", "expected"),
-        first=pl.first("period"),
-        last=pl.last("period"),
-        periods=pl.len(),
-        ratio_low=_RATIO.min(),
-        ratio_high=_RATIO.max(),
-    )

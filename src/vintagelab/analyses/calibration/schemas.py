@@ -41,7 +41,7 @@ TABLES = {
         | _EXPOSURE,
     ),
     "calibration_spans": Schema(
-        "Events against the prediction in each period, each calendar year and the whole study.",
+        "Events against the prediction in each period, each calendar year, the whole study and each run.",
         counts("gap")
         | texts("model kind span first last")
         | counts("periods loans events defaulters")

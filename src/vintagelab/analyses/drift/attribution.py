@@ -38,6 +38,8 @@ class _Baseline:
         everyone = training.fold_scores[model]
         weights = or_ones(training.weights, len(everyone))
         self.chances = Chances(training.outcome, everyone, weights, model in cell.probabilities)
+        # A fit that learned nothing often cross-validates below chance, but will not test there.
+        self.least = 0.0 if cell.study.models[model].column else 0.5
         self.score = sample.fold_scores[model]
         self.residuals = sample.outcome - self.chances.of(self.score)
         rows = aucs_by_period(sample, self.score, period_numbers(cell, sample.rows))
@@ -61,7 +63,7 @@ class _Baseline:
         expected, influence = weighted_auc(np.append(self.score, score), bad, good)
         # The luck of the sample of training rows shows in its AUC, and is taken out again.
         expected += self.auc - self.sampled.auc
-        return float(np.clip(expected, 0, 1)), influence[:count], influence[count:]
+        return float(np.clip(expected, self.least, 1)), influence[:count], influence[count:]
 
 
 class Attribution:
