@@ -17,7 +17,7 @@ _WARNING_LINES = 9
 _FIGURE_LINES = 15
 """The least that a figure can be shrunk to."""
 _LINE_CHARACTERS = 115
-_BOARD_CHARACTERS = (27, 28, 41)
+_BOARD_CHARACTERS = (32, 18, 50)
 """The widths of the question, the answer and the deciding figure."""
 
 Part = TypeVar("Part")
@@ -83,10 +83,10 @@ def _lines(text: str, width: int = _LINE_CHARACTERS) -> int:
 
 def _row_lines(finding: Finding) -> float:
     cells = (finding.question, finding.answer, finding.figure or finding.text)
-    return 0.5 + max(map(_lines, cells, _BOARD_CHARACTERS))
+    return 0.4 + 0.94 * max(map(_lines, cells, _BOARD_CHARACTERS))
 
 
 def _table_lines(table: Table) -> float:
     widths = [max(map(len, column)) + 3 for column in zip(*table.rows, strict=True)]
     wrapping = math.ceil(sum(widths) / _LINE_CHARACTERS)
-    return 4.5 + len(table.rows) * (wrapping + 0.1) + _lines(table.caption)
+    return 4 + len(table.rows) * (wrapping + 0.1) + _lines(table.caption)
