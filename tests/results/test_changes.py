@@ -94,6 +94,18 @@ def test_a_verdict_is_listed_if_its_answer_changed_or_one_run_alone_showed_it():
     ]
 
 
+@pytest.mark.parametrize(("answer", "expected"), [("yes", []), ("no", [("yes", "no")])])
+def test_a_claim_whose_span_has_grown_is_the_same_claim(answer, expected):
+    results = as_of("2003-12")
+
+    def claiming(span, answer):
+        verdicts = verdicts_table([Verdict("level_off", "own", span, answer, None, "")])
+        return results.manifest, {**results.tables, "verdicts": verdicts}
+
+    changes = compare_runs(claiming("2000 to 2001", "yes"), claiming("2000 to 2002", answer))
+    assert changes.select("before", "after").rows() == expected
+
+
 def test_a_folder_of_format_1_can_be_the_earlier_run():
     later = as_of("2003-12", against=ROOT / "tests/stored/format-1")
     assert "verdict" not in later.changes["kind"]

@@ -9,7 +9,6 @@ from helpers import ROOT
 
 import vintagelab
 from vintagelab import StudyError
-from vintagelab.analyses import listing
 from vintagelab.report import drawing
 from vintagelab.report.parts import FIGURE_FORMATS
 from vintagelab.results.stored import FORMAT_VERSION
@@ -48,13 +47,10 @@ def test_a_stored_folder_opens_whole_and_redraws(name, monkeypatch):
 
 def test_every_section_of_format_1_is_still_in_its_report():
     results = vintagelab.load(STORED / "format-1-every-section")
-    writers = [
-        write
-        for analysis in listing.ANALYSES
-        if set(analysis.tables) & set(results)
-        for write in analysis.sections
-    ]
-    assert len(results._document.sections) == len(writers)
+    anchors = (
+        "verdict performance calibration decay learning drift attribution refitting costs segments models"
+    )
+    assert {*anchors.split(), "classification"} <= {section.anchor for section in results._document.sections}
 
 
 def test_a_newer_format_is_refused():

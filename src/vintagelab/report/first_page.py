@@ -17,7 +17,7 @@ _WARNING_LINES = 9
 _FIGURE_LINES = 15
 """The least that a figure can be shrunk to."""
 _LINE_CHARACTERS = 115
-_BOARD_CHARACTERS = (32, 18, 50)
+_BOARD_CHARACTERS = (32, 21, 47)
 """The widths of the question, the answer and the deciding figure."""
 
 Part = TypeVar("Part")

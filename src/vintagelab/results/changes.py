@@ -13,6 +13,8 @@ from vintagelab.results.migration import migrated
 from vintagelab.tables import Tables, texts
 
 Run = tuple[dict[str, Any], Tables]
+Claims = dict[tuple[str, str, str | None], tuple[str, str]]
+"""Each verdict's answer and text, by its question, subject and other."""
 _CELL = ("train", "gap", "period", "model")
 _WATCHED = {"auc": "AUC", "predicted": "predicted rate"}
 """A model's figures for one period that new periods leave alone, unlike p-values and intervals."""
@@ -149,17 +151,28 @@ def _results(before: Context, after: Context) -> Iterator[Change]:
             yield Change("result", period, model, column, str(old[key]), str(value), text)
 
 
-def _claims(run: Context) -> dict[tuple[str, str, str | None], tuple[str, str]]:
+def _claims(run: Context) -> Claims:
     rows = run.tables["verdicts"].iter_rows(named=True) if run.has("verdicts") else ()
     return {(row["question"], row["subject"], row["other"]): (row["answer"], row["text"]) for row in rows}
+
+
+def _with_spans_extended(old: Claims, new: Claims) -> Claims:
+    """A claim on "2020Q1 to 2023Q4" lives on as the one on "2020Q1 to 2024Q1"."""
+    heirs = {_beginning(key): key for key in new if key not in old}
+    return {key if key in new else heirs.pop(_beginning(key), key): claim for key, claim in old.items()}
+
+
+def _beginning(key: tuple[str, str, str | None]) -> tuple[str, str, str]:
+    question, subject, other = key
+    return question, subject, (other or "").partition(" to ")[0]
 
 
 def _verdicts(before: Context, after: Context) -> Iterator[Change]:
     """A claim that only one run tested is a change only if that run showed it."""
     if before.manifest["format_version"] == 1:
         return
-    old = _claims(before)
     new = _claims(after)
+    old = _with_spans_extended(_claims(before), new)
     for key in new | old:
         question, subject, _ = key
         was, said = old.get(key, (None, ""))
@@ -189,5 +202,11 @@ def _settings(before: Context, after: Context) -> Iterator[Change]:
         is_newer_key = key not in old and not is_same_format and section != "models" and bool(section)
         is_listed = not (is_within_a_change or is_newer_key or key.startswith(_NOT_SETTINGS))
         if is_listed and old.get(key) != new.get(key):
-            text = f"{key} is {new.get(key, 'not set')}, and was {old.get(key, 'not set')}."
+            text = _setting_text(key, old.get(key), new.get(key))
             yield Change("setting", None, key, None, old.get(key), new.get(key), text)
+
+
+def _setting_text(key: str, was: str | None, now: str | None) -> str:
+    if "on" in (was, now) and None in (was, now):
+        return f"[{key}] was {'added' if now else 'removed'}."
+    return f"{key} is {now or 'not set'}, and was {was or 'not set'}."
