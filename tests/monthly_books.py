@@ -102,8 +102,14 @@ def default_shown(rows, window, suspend=True):
     shielded = shielded_months(rows) if suspend else set()
     defaults = months_in_default(rows, suspend)
     waiting = False
+    last_known = None
     for row in rows:
-        waiting = waiting or (row.is_late and row.period in window)
+        late_since = row.period
+        if row.is_late and row.status != "RA" and last_known:
+            late_since = max(row.period - (int(row.status) - 6), last_known + 1)
+        if row.status != "XX":
+            last_known = row.period
+        waiting = waiting or (row.is_late and late_since <= window[-1] and row.period >= window[0])
         if (waiting and row.period in defaults) or (row.code in CREDIT_EXITS and row.effective in window):
             return row.period
         if row.status == "0" or (row.status != "XX" and row.period not in shielded):

@@ -59,6 +59,8 @@ def current(last):
         pytest.param(current(24) | {25: ("0", "09", 24)}, 1, id="the zero-balance date dates the exit"),
         pytest.param(current(9) | {10: ("0", "01"), 11: "8"}, 0, id="rows after termination are ignored"),
         pytest.param({1: "0", 2: "0", 26: "6"}, 0, id="the window is in calendar months, not rows"),
+        pytest.param(current(23) | {24: "XX", 25: "7"}, 1, id="later arrears show what an unknown month was"),
+        pytest.param(current(24) | {25: "7"}, 0, id="but never overrule a known one"),
         pytest.param(current(23), "history stops inside the window", id="a history that stops"),
         pytest.param(current(9) | {10: "6"}, 1, id="a history that stops after its event"),
         pytest.param({30: "0"}, "history starts after the window", id="a history that starts too late"),

@@ -89,9 +89,12 @@ def _defaults_by_arrears(spells: pl.DataFrame, rule: Outcome, step: int) -> pl.D
         return pl.when(has_answer).then(column).backward_fill()
 
     is_default = (at_answer("loan") == pl.col("loan")) & at_answer("in_default")
-    # Between the reports of a quarterly panel, arrears can have grown by no more than a month each month.
+    # Arrears grow by a month each month at most, which dates them back into months that were not reported.
     excess = pl.when(pl.col("status") != REPOSSESSED).then(pl.col("status") - rule.default_status)
-    reached = pl.col("start") - excess.fill_null(0).clip(0, step - 1)
+    same_loan = pl.col("loan") == pl.col("loan").shift()
+    unreported = pl.when(same_loan).then(pl.col("start") - pl.col("end").shift() - 1).otherwise(step - 1)
+    reached = pl.col("start") - excess.fill_null(0).clip(0, unreported)
+    spells = spells.filter(pl.col("status").is_not_null() | (pl.col("exit") != Exit.OPEN))
     spells = spells.with_columns(reached=reached, shown=at_answer("start"))
     return spells.filter(is_default & (pl.col("status") >= rule.default_status))
 
