@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from vintagelab.analyses.claims import Row, when
+from vintagelab.analyses.claims import Row, against_predicted, when
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Columns, Finding, Table
@@ -77,7 +77,7 @@ def auc_change_finding(
         sentences[1:1] = _other_spans(widest, [row for row in named if row is not widest])
     sentences += found.also
     figure = (
-        f"{context.name(found.model)}: {w.fixed(widest['auc'])} against {w.fixed(widest['auc_before'])}, "
+        f"{context.name(found.model)}: AUC {w.fixed(widest['auc'])} against {w.fixed(widest['auc_before'])}, "
         f"in {when(widest['span'])}"
     )
     return ModelFinding(
@@ -129,6 +129,18 @@ def wrong_parts(parts: pl.DataFrame) -> str:
         ]
         sides += [f"too {side} a PD for {w.listing(names, most=6)}"] if names else []
     return ", and ".join(sides)
+
+
+def largest_misses(places: pl.DataFrame) -> list[str]:
+    """A sentence on the `place` whose `events` are furthest each way from `expected`. It needs no test."""
+    miss = (pl.col("events") - pl.col("expected")).round(6)
+    misses = [
+        f"the largest miss {side} the prediction is in {row['place']} "
+        f"({against_predicted(row['events'], row['expected'])})"
+        for side, size in (("above", miss), ("below", -miss))
+        for row in places.filter(size >= 0.5).sort(-size, maintain_order=True).head(1).to_dicts()
+    ]
+    return [w.sentence(", and ".join(misses) + ".")] if misses else []
 
 
 def ratio_span(low: float, ratio: float, high: float) -> str:

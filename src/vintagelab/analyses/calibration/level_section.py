@@ -5,7 +5,7 @@ import polars as pl
 from vintagelab.analyses.calibration.period_blocks import latest_periods, period_table, rates, traffic_lights
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.claims import Row, against_predicted, between, when
-from vintagelab.analyses.standing import Standing, span_rows, standing
+from vintagelab.analyses.standing import Standing, largest_misses, span_rows, standing
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Finding, Section
@@ -54,10 +54,24 @@ def _level_finding(context: Context, levels: pl.DataFrame) -> Finding:
         w.sentence(f"{name} {direction}-predicted {context.event}s in {w.listing(map(_with_counts, rows))}.")
         for direction, rows in shown.items()
     ]
+    sentences += _also_off([spans[row.subject, row.other] for row in found.rows], shown)
     sentences.append("That is more than sampling explains; the economy may be the cause.")
     short = "No: " + " and ".join({"under": "too low", "over": "too high"}[direction] for direction in shown)
     text = [*sentences, *found.also, f"In all it had {total}." if misses else "", misses]
     return Finding(_TITLE, "problem", short, f"{name}: {_with_counts(worst)}", " ".join(filter(None, text)))
+
+
+def _also_off(off: list[Row], shown: dict[str, list[Row]]) -> list[str]:
+    """The other periods that are a `yes`, or years where no period of theirs is."""
+    named = [row for rows in shown.values() for row in rows]
+    periods = [row for row in off if row["kind"] == "period"]
+    years = [row for row in off if row["kind"] == "year" and not any(_holds(row, each) for each in periods)]
+    rest = sorted(row["span"] for row in periods + years if not any(_holds(each, row) for each in named))
+    return [f"It was also off in {w.listing(rest, most=6)}."] if rest else []
+
+
+def _holds(outer: Row, inner: Row) -> bool:
+    return outer["first"] <= inner["first"] and inner["last"] <= outer["last"]
 
 
 def _with_counts(row: Row) -> str:
@@ -105,12 +119,7 @@ def _facts(context: Context, levels: pl.DataFrame) -> tuple[str, str]:
         return total, ""
     years = periods.group_by(pl.col("span").str.head(4), maintain_order=True).sum()
     spans = pl.concat([periods, years]) if len(years) > 1 else periods
-    misses = [
-        f"the largest miss {side} the prediction is in {_with_counts(found.row(0, named=True))}"
-        for side, miss in (("above", _MISS), ("below", -_MISS))
-        if len(found := spans.filter(miss >= 0.5).sort(miss.round(6), descending=True, maintain_order=True))
-    ]
-    return total, w.sentence(", and ".join(misses) + ".") if misses else ""
+    return total, " ".join(largest_misses(spans.rename({"span": "place"})))
 
 
 def _undecided_periods(context: Context, model: str, factor: str) -> list[str]:

@@ -14,7 +14,7 @@ _PARTS = dict(zip(("auc_change", "population", "relationship"), _COLOURS, strict
 _METHOD = (
     "The population part is what the change would have been had only the mix of borrowers moved. The "
     "relationship part is the rest: the same kind of borrower behaving differently, for any reason that the "
-    "features do not hold. A shift in the level of risk alone does not show here. Vintages with under ten "
+    "features do not hold. A shift in the level of risk alone hardly shows here. Vintages with under ten "
     "events are left out."
 )
 

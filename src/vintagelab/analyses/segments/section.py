@@ -5,7 +5,7 @@ import polars as pl
 from vintagelab.analyses.claims import Row
 from vintagelab.analyses.segments.schemas import PLACE
 from vintagelab.analyses.segments.settings import WHOLE_BOOK, Segments
-from vintagelab.analyses.standing import Standing, ratio_span, standing, wrong_parts
+from vintagelab.analyses.standing import Standing, largest_misses, ratio_span, standing, wrong_parts
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -95,19 +95,10 @@ def _level(context: Context, parts: pl.DataFrame, found: Standing) -> Finding:
     else:
         short = f"Not by {factor}"
         claim = f"For {name}, every segment's level is right relative to the book, to within {factor}."
-    text = " ".join([claim, *found.also, *_largest_misses(context, own)])
+    misses = own.select("place", "events", expected=pl.col("loans") * pl.col("predicted"))
+    text = " ".join([claim, *found.also, *largest_misses(misses)])
     figure = f"{name}: {_rates(named.row(0, named=True))}"
     return Finding("Is any segment's level off?", found.status, short, figure, text)
-
-
-def _largest_misses(context: Context, parts: pl.DataFrame) -> list[str]:
-    miss = pl.col("loans") * (pl.col("observed") - pl.col("predicted"))
-    misses = [
-        f"most {context.event}s {side} the prediction: {_rates(found.row(0, named=True))}."
-        for side, size in (("above", miss), ("below", -miss))
-        if len(found := parts.filter(size >= 0.5).sort(size, descending=True, maintain_order=True))
-    ]
-    return [w.sentence(text) for text in misses]
 
 
 def _lowest_auc(context: Context, parts: pl.DataFrame) -> list[str]:
