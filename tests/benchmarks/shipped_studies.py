@@ -61,13 +61,15 @@ def run(source, study, jobs):
         ]
         cpu_before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         started = time.perf_counter()
-        subprocess.run(
+        done = subprocess.run(
             [*command, *(["--jobs", str(jobs)] if jobs else [])],
             cwd=work,
             env=os.environ | {"PYTHONPATH": str(source)},
-            stdout=subprocess.DEVNULL,
-            check=True,
+            capture_output=True,
+            text=True,
         )
+        if done.returncode:
+            sys.exit(f"{study.name} failed under {source}:\n{done.stderr}")
         seconds = time.perf_counter() - started
         cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu_before
         return seconds, cpu, mean_aucs(Path(work, "out", "tables"))
