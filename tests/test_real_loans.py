@@ -64,3 +64,13 @@ def test_init_drafts_a_study_that_runs_and_the_guards_fire_where_they_should(nam
             f"'{leak}' may give the outcome away" in text
             for text in vintagelab.plan(document, jobs=1).warnings
         )
+
+
+def test_lending_clubs_book_of_2011_is_forecast_three_times_as_closely_as_by_flat_rates():
+    keys = {"as_of": "2011-12", "paths": 20, "sample": 30_000}
+    results = run(study("run-off-lending-club.toml", runoff=keys), real_file("lending_club_2007_2011.csv.gz"))
+    misses = results.tables["runoff_misses"].filter(pl.col("measure").is_in(["defaults", "prepayments"]))
+    assert results.tables["runoff_books"]["loans"].item() == 33_748
+    assert misses.filter(model="flat")["actual"].to_list() == [3194, 10_559]
+    ours, flat = (misses.filter(model=model)["error"].abs().mean() for model in ("logistic", "flat"))
+    assert ours < flat / 3

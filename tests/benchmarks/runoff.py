@@ -19,7 +19,7 @@ from known_books import AS_OF, Book, runoff
 import vintagelab
 
 MONTHS, PATHS, FEATURES = 60, 200, 12
-LIVE_SHARE = 0.585
+LIVE_SHARE = 0.567
 AFTER_FITTING = ("Finding the books", "Following the books", "Forecasting")
 
 

@@ -20,6 +20,8 @@ class Lives:
     features: tuple[str, ...]
     rule: Outcome
     observed_until: int | None = None
+    economic: tuple[str, ...] = ()
+    """Those of the features that come from series, which a design may also have joined to the rows."""
     through_transfers: bool = False
     """Whether a loan that transfers stays on the book, with a new product."""
 

@@ -58,7 +58,13 @@ class Vintage:
         )
         if not self.lives.is_monthly:
             # A table's order can depend on how its loans ended, and samples are drawn in order.
-            loans = loans.sort("opens", pl.struct("x", "contract", "weight", "last", "cause").hash())
+            own = [
+                name
+                for name in loans["x"].struct.fields
+                if name in self.lives.features and name not in self.lives.economic
+            ]
+            features = [pl.struct(pl.col("x").struct.field(name) for name in own).alias("x")] if own else []
+            loans = loans.sort("opens", pl.struct(*features, "contract", "weight", "last", "cause").hash())
         return self._with_renewals(loans.select(_COLUMNS))
 
     def live(self) -> pl.DataFrame:

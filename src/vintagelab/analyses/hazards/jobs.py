@@ -49,8 +49,8 @@ def lives_of(study: Study, cohort: Cohort, keys: HazardKeys) -> Lives:
     features = hazard_features(study)
     if keys.fix in features and keys.fix not in cohort.numeric:
         raise StudyError(f"data.features: '{keys.fix}' must be a number of months.")
-    until = study.data.observed_until
-    return Lives(cohort.store, features, study.outcome, months.from_text(until) if until else None)
+    until = months.from_text(study.data.observed_until) if study.data.observed_until else None
+    return Lives(cohort.store, features, study.outcome, until, tuple(cohort.economy.offered))
 
 
 def products_of(study: Study, keys: HazardKeys) -> Products:

@@ -1,5 +1,7 @@
 """Predicted against observed cumulative incidence, by vintage."""
 
+import math
+
 import polars as pl
 
 from vintagelab.report import wording as w
@@ -63,7 +65,7 @@ def _finding(context: Context, defaults: pl.DataFrame) -> Finding:
 
 def _figure(context: Context, lifetime: pl.DataFrame) -> Figure:
     horizons = lifetime["months"].unique().sort(descending=True)
-    shown = horizons.gather_every(-(-len(horizons) // _MOST_HORIZONS))
+    shown = horizons.gather_every(math.ceil(len(horizons) / _MOST_HORIZONS))
     rows = lifetime.filter(pl.col("months").is_in(shown.implode())).sort(
         "cause", "months", maintain_order=True
     )

@@ -38,12 +38,10 @@ def write_book(
         return {"rows": 0}
     book = scan_book(folder).select(*GROUPED_BY, "term").collect()
     counts = grouped(book, np.random.default_rng(seed))
-    scan_book(folder).with_columns(count=counts).filter(pl.col("count") > 0).sink_parquet(
-        folder / "groups.parquet"
-    )
-    np.save(
-        folder / "flat.npy", _flat(scheduled, recent[:-1] / max(recent[-1], 1e-12), lives.through_transfers)
-    )
+    groups = scan_book(folder).with_columns(count=counts).filter(pl.col("count") > 0)
+    groups.sink_parquet(folder / "groups.parquet")
+    rates = recent[:-1] / max(recent[-1], 1e-12)
+    np.save(folder / "flat.npy", _flat(scheduled, rates, lives.through_transfers))
     weight = pl.col("weight")
     return book.select(
         rows=pl.len(),
@@ -118,27 +116,28 @@ def _what_happened(vintage: Vintage, live: pl.DataFrame, as_of: int, followed: i
     weight = loans["weight"].to_numpy()
     ends = (loans["last"] - as_of + loans["cause"].is_null()).to_numpy().clip(1, followed + 1)
 
-    def running_count(cause: str | None) -> np.ndarray:
-        return np.bincount(ends, weight * loans["cause"].eq_missing(cause).to_numpy(), followed + 2)[
-            1:-1
-        ].cumsum()
-
-    remaining = np.zeros((2, followed))
-    for part in (
-        loans.drop("renewals")
-        .with_columns(month=pl.int_ranges(1, pl.Series(ends)))
-        .iter_slices(_LOANS_AT_ONCE)
-    ):
-        rows = part.explode("month").drop_nulls("month")
-        owed = np.nan_to_num(
-            vintage.before(rows.with_columns(pl.col("month") + as_of + 1))["balance"].to_numpy()
-        )
-        remaining += [
-            np.bincount(rows["month"] - 1, rows["weight"].to_numpy() * size, followed) for size in (1, owed)
-        ]
-    exits = [running_count(cause) for cause in (*CAUSES, None)]
-    renewals = _renewals(loans).filter(pl.col("renewals").is_between(as_of + 1, as_of + followed))
-    exits[TRANSFER] = (
-        exits[TRANSFER] + np.bincount(renewals["renewals"] - as_of - 1, renewals["weight"], followed).cumsum()
+    exits = [
+        _running_count(ends, weight * loans["cause"].eq_missing(cause).to_numpy(), followed)
+        for cause in (*CAUSES, None)
+    ]
+    renewals = _renewals(loans).filter(pl.col("renewals") > as_of)
+    exits[TRANSFER] += _running_count(
+        (renewals["renewals"] - as_of).to_numpy(), renewals["weight"].to_numpy(), followed
+    )
+    staying = loans.drop("renewals").with_columns(month=pl.int_ranges(1, pl.Series(ends)))
+    remaining = sum(
+        _remaining(vintage, part, as_of, followed) for part in staying.iter_slices(_LOANS_AT_ONCE)
     )
     return np.vstack([remaining, *exits, np.full(followed, weight.sum())])
+
+
+def _running_count(month: np.ndarray, weight: np.ndarray, followed: int) -> np.ndarray:
+    return np.bincount(month, weight, followed + 1)[1 : followed + 1].cumsum(dtype=float)
+
+
+def _remaining(vintage: Vintage, loans: pl.DataFrame, as_of: int, followed: int) -> np.ndarray:
+    """Loans and balance by month. Each loan's `month` lists those at whose end it was still live."""
+    rows = loans.explode("month").drop_nulls("month")
+    owed = vintage.before(rows.with_columns(pl.col("month") + as_of + 1))["balance"].fill_nan(0)
+    sizes = (rows["weight"], rows["weight"] * owed)
+    return np.array([np.bincount(rows["month"] - 1, size, followed) for size in sizes])

@@ -1,5 +1,6 @@
 """The fans."""
 
+import math
 from collections.abc import Iterator
 from itertools import cycle
 
@@ -12,7 +13,8 @@ from vintagelab.report.parts import Figure
 MEASURES = ("loans", "balance", "defaults", "prepayments", "transfers")
 _HAPPENED = "what happened"
 _HINDSIGHT = "actual series (hindsight)"
-_BLACK, _GREY = "#000000", "#888888"
+_BLACK = "#000000"
+_GREY = "#888888"
 _ACROSS = 4
 _MOST_FIGURES = 3
 _UNITS = {"billions": 1e9, "millions": 1e6}
@@ -61,7 +63,8 @@ def scenarios(context: Context, model: str) -> Iterator[Figure]:
 def _pages(rows: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
     """A few as-of months to a figure. Where there are very many, an even choice of them."""
     as_ofs = rows["as_of"].unique(maintain_order=True).to_list()
-    shown = as_ofs[:: -(-len(as_ofs) // (_ACROSS * _MOST_FIGURES)) * -1][::-1]
+    step = math.ceil(len(as_ofs) / (_ACROSS * _MOST_FIGURES))
+    shown = as_ofs[(len(as_ofs) - 1) % step :: step]
     for number, first in enumerate(range(0, len(shown), _ACROSS), 1):
         yield f"_{number}" * (number > 1), rows.filter(pl.col("as_of").is_in(shown[first : first + _ACROSS]))
 

@@ -9,7 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from vintagelab.analyses.hazards.settings import HazardKeys
 from vintagelab.study.base import Month
 
-FROZEN, ACTUAL, FLAT = "frozen", "actual", "flat"
+FROZEN = "frozen"
+ACTUAL = "actual"
+FLAT = "flat"
 
 
 def _as_list(value: Any) -> Any:

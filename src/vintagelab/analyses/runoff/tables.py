@@ -58,7 +58,8 @@ def _misses(runoff: pl.DataFrame) -> pl.DataFrame:
     known = runoff.drop_nulls("actual").filter(pl.col("month") == pl.max("month").over("as_of"))
     keys = ["as_of", "model", "measure"]
     hindsight = known.filter(scenario=ACTUAL).select(*keys, hindsight="expected")
-    expected, actual = pl.col("expected"), pl.col("actual")
+    expected = pl.col("expected")
+    actual = pl.col("actual")
     return (
         known.filter(scenario=FROZEN)
         .join(hindsight, on=keys, how="left", maintain_order="left")

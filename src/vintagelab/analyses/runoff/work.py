@@ -1,5 +1,6 @@
 """Plans a run-off's jobs, and gathers their results."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -60,7 +61,7 @@ def work(study: Study, recipes: Mapping[str, Recipe], cohort: Cohort, runner: Ru
         forecasts[as_of, FLAT, FROZEN] = (np.load(book.folder / "flat.npy"),)
     happened = {as_of: np.load(entry.folder / "actuals.npy") for as_of, entry in actuals.items()}
     without_balance = [as_of for as_of, book in live.items() if book.meta["balance"] is None]
-    notes += [*fitted.notes, *_book_notes(live, actuals), *_extrapolations(paths, fitted, live)]
+    notes += [*fitted.notes, *_book_notes(live, actuals), *_extrapolations(paths)]
     return {
         **tables.forecast_tables(forecasts, happened, without_balance, _has_transfers(study)),
         "runoff_books": _describe_books(live, actuals),
@@ -78,7 +79,7 @@ def _find_books(
     study: Study, lives: Lives, cohort: Cohort, last_month: int, runner: Runner
 ) -> dict[int, Entry]:
     keys = study.settings(Runoff)
-    back = -(-keys.months // lives.step) * lives.step
+    back = math.ceil(keys.months / lives.step) * lives.step
     as_ofs = [months.from_text(text) for text in keys.as_of] or [last_month - back, last_month]
     for as_of in as_ofs:
         if as_of > last_month:
@@ -192,7 +193,7 @@ def _book_notes(live: Mapping[int, Entry], actuals: Mapping[int, Entry]) -> Iter
             )
 
 
-def _extrapolations(paths: Mapping[Run, Entry], fitted: Fitted, live: Mapping[int, Entry]) -> Iterator[Note]:
+def _extrapolations(paths: Mapping[Run, Entry]) -> Iterator[Note]:
     places: dict[tuple[str, str], dict[str, None]] = {}
     for (as_of, _, scenario), entry in paths.items():
         for feature in entry.meta["beyond"]:

@@ -38,7 +38,8 @@ def learn_arrears(arrears: np.ndarray, log_odds: np.ndarray, y: np.ndarray, weig
     """`arrears` has a column for each month before the row's own, and is negative where unknown."""
     depths = max(int(arrears.max()), 0) + 1
     shape = (depths, _SPANS, len(_GRID))
-    rows, events = np.zeros(shape), np.zeros(shape)
+    rows = np.zeros(shape)
+    events = np.zeros(shape)
     place = np.rint(np.interp(log_odds, _GRID, np.arange(len(_GRID)))).astype(int)
     for column, span in zip(arrears.T, _SPAN_OF_MONTH, strict=True):
         known = column >= 0

@@ -1,5 +1,6 @@
 """Every exit together. With odds o against staying, an exit's chance is o / (1 + the sum of all odds)."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -107,7 +108,7 @@ class Hazards:
         past /= np.maximum(np.linalg.norm(past, axis=1, keepdims=True), 1e-12)
         correlation = _TRUST_IN_CORRELATION * past @ past.T
         np.fill_diagonal(correlation, 1)
-        shape = (len(past), 2, past.shape[1] - (-horizon // self.step), paths)
+        shape = (len(past), 2, past.shape[1] + math.ceil(horizon / self.step), paths)
         normals = np.tensordot(np.linalg.cholesky(correlation), rng.standard_normal(shape), 1)
         return {
             cause: Draws(*(part.astype(np.float32) for part in hazard.errors.draw(own, rng)))

@@ -89,7 +89,8 @@ def _sampling_noise(months: Months, chance: np.ndarray) -> np.ndarray:
 
 
 def learn_errors(months: Months, log_odds: np.ndarray) -> Errors:
-    design, weight = months.design, months.weight
+    design = months.design
+    weight = months.weight
     rows = np.arange(len(weight))
     by_period = sparse.csr_matrix((np.ones(len(rows)), (months.period, rows)), (months.periods, len(rows)))
     fitted = expit(log_odds)

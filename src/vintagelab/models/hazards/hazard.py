@@ -19,7 +19,7 @@ from vintagelab.models.recipe import Recipe
 from vintagelab.models.training import Training
 
 FEWEST_EVENTS = 30
-"""With fewer, an exit has one chance for every loan."""
+"""With fewer, no feature sways an exit."""
 _SUREST = 1e-7
 _MISSED_EVENTS = 10
 _INTERCEPT_PRECISION = 1e-3
@@ -94,7 +94,7 @@ def fit_hazard(recipe: Recipe, sample: Sample, cause: str, seed: int) -> Hazard:
     errors = learn_errors(months, log_odds)
 
     arrears = None
-    if sample.arrears is not None and is_modelled:
+    if sample.arrears is not None and cause != "other":
         log_odds += design @ errors.bias + errors.shocks.past[months.period]
         arrears = learn_arrears(sample.arrears[rows], log_odds, y, weight)
     return Hazard(formula, errors, arrears, youngest, int(y.sum()))

@@ -3,6 +3,8 @@
 Each row stands for a `count` of loans like it, and all of those flip their own coins.
 """
 
+import math
+
 import numpy as np
 import polars as pl
 
@@ -21,7 +23,7 @@ def simulate(
 ) -> np.ndarray:
     """Each of `MEASURES`, by month and path. One seed gives every scenario the same errors and shocks."""
     loans = hazards.primed(groups)
-    batches = np.array_split(np.arange(paths), -(-paths // _PATHS_AT_ONCE))
+    batches = np.array_split(np.arange(paths), math.ceil(paths / _PATHS_AT_ONCE))
     runs = [
         _run(loans, hazards, economy, horizon, len(batch), np.random.default_rng([*seed, int(batch[0])]))
         for batch in batches

@@ -13,7 +13,8 @@ _STEPS = {True: (1, 2, 4, 5, 10, 20), False: (1, 3, 6, 12, 24, 60, 120)}
 
 def _x_axis(data: pd.DataFrame, by_year: bool) -> p9.scale_x_continuous:
     """Whole years or months, and no more of them than a narrow panel can label."""
-    first, last = int(data["x"].min()), int(data["x"].max())
+    first = int(data["x"].min())
+    last = int(data["x"].max())
     room = (10 if by_year else 20) / data["column"].nunique()
     step = next((step for step in _STEPS[by_year] if (last - first) / step <= room), _STEPS[by_year][-1])
     breaks = [at for at in range(first, last + 1) if at % step == 0] or [first]
