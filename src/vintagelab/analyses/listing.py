@@ -45,8 +45,8 @@ ANALYSES = [
     classification.CLASSIFICATION,
     competing.COMPETING,
     segments.SEGMENTS,
-    lifetime.LIFETIME,
     runoff.RUNOFF,
+    lifetime.LIFETIME,
     learned.LEARNED,
 ]
 

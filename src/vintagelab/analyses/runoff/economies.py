@@ -27,8 +27,9 @@ def futures(
     notes = []
     for as_of in as_ofs if economy else ():
         known = min(series.last for series in economy.series) - as_of
-        if known > 0:
-            found[as_of, ACTUAL] = Future(economy, min(known, keys.months))
+        if known <= 0 or all(series.last_dated <= as_of for series in economy.series):
+            continue
+        found[as_of, ACTUAL] = Future(economy, min(known, keys.months))
         if known < keys.months:
             ends = months.to_text(as_of + known)
             text = (

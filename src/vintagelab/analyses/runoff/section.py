@@ -25,7 +25,8 @@ def section(context: Context) -> Section | None:
         return None
     runoff = context.tables["runoff"]
     model = context.lead_model(runoff.filter(pl.col("model") != FLAT)["model"])
-    findings = [*_back_test(context, model), *_outlook(context, model)]
+    back_test = list(_back_test(context, model))
+    outlook = list(_outlook(context, model))
     blocks: list[Block] = [
         *figures.fans(context),
         *_miss_tables(context, model),
@@ -35,8 +36,8 @@ def section(context: Context) -> Section | None:
         *_transfers(context, model),
         *context.notes("hazards", "runoff"),
     ]
-    answer = [*(finding.text for finding in findings), *_split(context, model)]
-    return Section("runoff", "How will the book run off?", answer, blocks, findings)
+    answer = [*(row.text for row in back_test), *_split(context, model), *(row.text for row in outlook)]
+    return Section("runoff", "How will the book run off?", answer, blocks, back_test + outlook)
 
 
 def _back_test(context: Context, model: str) -> Iterator[Finding]:
@@ -52,13 +53,14 @@ def _back_test(context: Context, model: str) -> Iterator[Finding]:
         w.whole_percent(rows.select(pl.col("error").abs().mean()).item()) for rows in (exits, flat)
     )
     worst = exits.sort(pl.col("error").abs()).row(-1, named=True)
+    economy = ", with the economy frozen" if context.study.get("macro") else ""
     held = f"{own['is_inside'].sum()} of {len(own)}"
     text = (
         f"Over {w.plural(own['as_of'].n_unique(), 'back-test')}, {context.name(model)} missed "
         f"{w.listing(exits['measure'].unique(maintain_order=True))} by {error} on average, and the flat "
         f"baseline by {flat_error}. Its worst miss was from {worst['as_of']}: {w.count(worst['expected'])} "
         f"{worst['measure']} expected in {w.plural(worst['month'], 'month')}, against "
-        f"{w.count(worst['actual'])}. Its 90% bands held {held} final outcomes."
+        f"{w.count(worst['actual'])}. Its 90% bands held {held} final outcomes{economy}."
     )
     figure = f"flat baseline {flat_error}; bands held {held}"
     yield Finding("How did run-off forecasts fare?", "fact", f"Exits missed by {error}", figure, text)
@@ -85,7 +87,9 @@ def _outlook(context: Context, model: str) -> Iterator[Finding]:
         f"expects {loans} to remain after {span}{economy}. It expects {defaults} to default and "
         f"{prepayments} to prepay."
     )
-    answer = f"{w.whole_percent(final['loans']['expected'] / book['loans'])} of loans left"
+    if "transfers" in final and not book["keeps_transfers"]:
+        text += f" A further {w.count(final['transfers']['expected'])} move to a new product."
+    answer = f"{w.whole_percent(final['loans']['expected'] / book['loans'])} of the loans"
     yield Finding(
         f"What will remain after {span}?", "fact", answer, f"defaults from {book['as_of']}: {defaults}", text
     )
@@ -150,7 +154,11 @@ def _miss_tables(context: Context, model: str) -> Iterator[Table]:
         "rest, which also holds luck and whatever the series leave out."
     )
     yield Table.of(
-        "runoff_split", "Whose miss was it?", rows.drop_nulls("economy_part"), place | parts, caption
+        "runoff_split",
+        "The economy's part of each miss, and the model's",
+        rows.drop_nulls("economy_part"),
+        place | parts,
+        caption,
     )
     if misses["model"].n_unique() > 2:
         by_model = misses.group_by("model", maintain_order=True).agg(

@@ -22,6 +22,7 @@ from vintagelab.sources.macro.economy import Economy
 from vintagelab.sources.macro.reading import read_series
 from vintagelab.sources.simulator.series import write_series
 from vintagelab.study.macro import macro_features
+from vintagelab.study.monthly_data import SimulatedData
 from vintagelab.study.schema import Study
 
 _LAST_SIMULATED_YEAR = 2030
@@ -36,7 +37,9 @@ def read_economy(study: Study, folder: Path, runner: Runner) -> tuple[Economy, d
             paths = find_files(spec.path, folder, f"macro.{name}.path")
             hashes |= {path.name: hash_file(path) for path in paths}
         else:
-            job = Job("simulated", key_of("series"), write_series, (_LAST_SIMULATED_YEAR,))
+            assert isinstance(study.data, SimulatedData)
+            until = _LAST_SIMULATED_YEAR if study.data.path else study.data.until
+            job = Job("simulated", key_of("series", until), write_series, (until,))
             paths = [runner.run_one("Simulating", job).folder / f"{name}.csv"]
         series.append(read_series(name, spec, paths))
     return Economy(tuple(series)), hashes

@@ -33,6 +33,11 @@ class Series:
         return self.first + self.known.shape[1] - 1
 
     @property
+    def last_dated(self) -> int:
+        """The month in which the last value's period ends."""
+        return self.last - self.step + 1 - self.spec.lag_months
+
+    @property
     def identity(self) -> list[object]:
         return [self.name, self.spec, self.regions, self.first, self.known.tolist(), self.holds]
 
