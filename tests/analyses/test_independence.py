@@ -47,3 +47,34 @@ def test_adding_a_section_only_adds_rows(name):
         assert plain - alone == set()
         assert alone > plain
         assert alone - together == set()
+
+
+MONTHLY_SECTIONS = {
+    "vintages": {},
+    "migration": {},
+    "lifetime": {"horizons": [12], "train": [2006, 2006]},
+    "runoff": {"as_of": ["2008-12"], "months": 6, "paths": 20},
+}
+
+
+def test_following_loans_by_month_only_adds_rows():
+    book = {"format": "simulated", "loans_per_year": 500, "years": [2006, 2009], "until": 2010}
+    study = {
+        "data": book | {"features": ["credit_score", "ltv"]},
+        "outcome": {"horizon_months": 12, "days_past_due": 30},
+        "macro": {"unemployment": {}},
+        "models": {"logistic": {}},
+        "walk_forward": {"gaps": [1], "period": "year", "bootstraps": 5},
+        "calibration": {"grades": 3},
+    }
+
+    def rows_with(*sections):
+        return rows_of(run(study | {section: MONTHLY_SECTIONS[section] for section in sections}))
+
+    plain = rows_with()
+    together = rows_with(*MONTHLY_SECTIONS)
+    for section in MONTHLY_SECTIONS:
+        alone = rows_with(section)
+        assert plain - alone == set()
+        assert alone > plain
+        assert alone - together == set()

@@ -29,7 +29,8 @@ def _predictions(cell: Cell) -> pl.DataFrame:
     test = cell.test.labelled
     outcome = cell.study.outcome
     dates = [months.period_name(pl.col("month"), "month").alias("month")] if outcome.observed_in_life else []
-    rows = test.rows.select("loan_id", "period", "outcome", *dates)
+    weights = ["weight"] if getattr(cell.study.data, "weight", None) else []
+    rows = test.rows.select("loan_id", "period", "outcome", *dates, *weights)
     sizes = {"size": cell.split.size} if cell.split.size else {}
     parts = []
     for model, score in test.scores.items():

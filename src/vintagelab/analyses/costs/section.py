@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from vintagelab.analyses.classification.section import confusion_columns, totals_note
+from vintagelab.analyses.shared_periods import on_shared_periods
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -47,7 +48,8 @@ def section(context: Context) -> Section | None:
 
 def _finding(context: Context, best: dict[str, Any], is_alone: bool) -> Finding:
     name = context.name(best["model"])
-    own = context.first_gap("costs").filter(model=best["model"])
+    totalled = on_shared_periods(context.first_gap("costs").with_columns(split="train"), "model")
+    own = totalled.filter(model=best["model"])
     saved_in = f"{(own['saving'] > 0).sum()} of {w.plural(len(own), context.period)}"
     if best["saving"] > 0:
         answer = w.percent(best["saving_share"])

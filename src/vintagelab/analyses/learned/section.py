@@ -26,6 +26,11 @@ def section(context: Context) -> Section | None:
     return Section("models", "What did the models learn?", answer, blocks) if blocks else None
 
 
+def _leans_on(context: Context, model: str, strongest_first: pl.DataFrame) -> str:
+    features = strongest_first["feature"].unique(maintain_order=True).head(3)
+    return w.sentence(f"{context.name(model)} leans most on {w.listing(features)}.")
+
+
 def _by_model(context: Context, name: str) -> Iterator[tuple[int, str, pl.DataFrame]]:
     if context.has(name):
         for number, ((model,), rows) in enumerate(
@@ -82,7 +87,8 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
             continue
         shown = _largest(rows, "term", "standardised")
         if not len(shown):
-            yield "", f"{model} set every coefficient to zero, so it gives all loans the same score."
+            name = context.name(model)
+            yield "", f"{name} set every coefficient to zero, so it gives all loans the same score."
             continue
         reach = max(shown["standardised"].abs())
         caption = (
@@ -96,14 +102,14 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
             shown,
             "term",
             "standardised",
-            f"Coefficients of {model}",
+            f"Coefficients of {context.name(model)}",
             caption,
             ramp="signed",
             legend="Per SD",
             limits=(-reach, reach),
         )
         yield (
-            f"{model} leans most on {w.listing(shown['feature'].unique(maintain_order=True).head(3))}.",
+            _leans_on(context, model, shown),
             figure,
         )
         fit, where = _one_fit(context, rows)
@@ -119,7 +125,7 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
             "",
             Table.of(
                 f"coefficients_{number}",
-                f"Coefficients of {model} that are not zero, on {where}",
+                f"Coefficients of {context.name(model)} that are not zero, on {where}",
                 kept,
                 columns,
                 "A category's levels are set against its commonest.",
@@ -159,13 +165,13 @@ def _importances(context: Context) -> Iterator[tuple[str, Block]]:
                 shown,
                 "feature",
                 "importance",
-                f"Importances in {model}",
+                f"Importances in {context.name(model)}",
                 caption,
                 ramp="blues",
                 legend="Share",
             )
             yield (
-                f"{model} leans most on {w.listing(shown['feature'].unique(maintain_order=True).head(3))}.",
+                _leans_on(context, model, shown),
                 figure,
             )
 
@@ -197,9 +203,13 @@ def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
             "p-values and intervals are too hopeful."
         )
         yield (
-            f"On {where}, {model} keeps {w.listing(kept)}.",
+            f"On {where}, {context.name(model)} keeps {w.listing(kept)}.",
             Table.of(
-                f"scorecard_{number}", f"The regression table of {model}, on {where}", fit, columns, caption
+                f"scorecard_{number}",
+                f"The regression table of {context.name(model)}, on {where}",
+                fit,
+                columns,
+                caption,
             ),
         )
 
@@ -222,7 +232,7 @@ def _trees(context: Context) -> Iterator[tuple[str, Block]]:
                 f"tree_{number}",
                 "tree",
                 _lay_out(fit.filter(pl.col("depth") <= _TREE_DEPTH)),
-                f"The rules of {model}, on {where}",
+                f"The rules of {context.name(model)}, on {where}",
                 caption,
             ),
         )

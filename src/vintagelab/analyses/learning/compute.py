@@ -22,7 +22,7 @@ def measure(cell: Cell) -> Tables:
         size=cell.split.size,
         train=cell.split.repeat,
         period=cell.target.period,
-        training_events=int(cell.training.rows["outcome"].sum()),
+        training_events=int(cell.store.load(cell.split.training)["outcome"].sum()),
     )
     return {"fits": aucs}
 
@@ -51,7 +51,7 @@ def curves_of(fits: pl.DataFrame, seed: int) -> dict[str, Curve]:
         "model", "size", maintain_order=True
     ):
         draws = np.array(repeats["draws"].to_list(), float)
-        chosen = (picks * len(draws)).astype(int)
+        chosen = (picks[: len(draws)] * len(draws)).astype(int)
         curves.setdefault(model, {})[size] = Point(
             repeats["auc"].to_numpy().mean(),
             repeats["training_events"].to_numpy().mean(),

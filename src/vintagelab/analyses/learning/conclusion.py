@@ -118,5 +118,7 @@ def _text(study: Study, row: dict[str, Any], judged: Judged) -> str:
     if judged.answer == "undecided":
         return f"The data cannot tell whether {model} overtakes {benchmark}: {lead}."
     if row["verdict"] == "always ahead":
-        return w.sentence(f"{model} is ahead of {benchmark} at every size: {lead}.")
+        return w.sentence(
+            f"{model} is ahead of {benchmark}: {lead}. Its mean curve is higher at each smaller size too."
+        )
     return w.sentence(f"{model} overtakes {benchmark} at about {w.significant(row['size'])} rows: {lead}.")

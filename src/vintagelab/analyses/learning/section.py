@@ -22,7 +22,7 @@ def section(context: Context) -> Section | None:
         return None
     curve = context.tables["learning_curve"]
     finding = _finding(context, curve)
-    answer = [finding.text, *_crossings(context), _flattening(context)]
+    answer = [finding.text, *_crossings(context), *_flattening(context)]
     blocks: list[Block] = [
         *_figures(context, curve),
         *context.notes("learning curve"),
@@ -72,18 +72,22 @@ def _crossings(context: Context) -> list[str]:
         high = w.significant(row["size_high"]) if row["size_high"] else "beyond the largest size"
         reach = f"95% interval {w.significant(row['size_low'] or row['largest'])} to {high}"
         places.append(f"{context.name(row['model'])} at about {w.significant(row['size'])} ({reach})")
-    return (
-        [f"Counting training {context.rows_are}, it is overtaken by {w.listing(places)}."] if places else []
-    )
+    if not places:
+        return []
+    benchmark = context.name(context.tables["overtaking"]["benchmark"][0])
+    return [f"Counting training {context.rows_are}, {benchmark} is overtaken by {w.listing(places)}."]
 
 
-def _flattening(context: Context) -> str:
+def _flattening(context: Context) -> list[str]:
+    """An existing score learns nothing, so its line is flat whatever the data."""
+    learners = [name for name, spec in context.study["models"].items() if not spec.get("column")]
+    if not len(curves := context.tables["overtaking"].filter(pl.col("model").is_in(learners))):
+        return []
     within = context.study["learning_curve"]["flat_within"]
-    flat = context.tables["overtaking"]["model", "flat_from"].drop_nulls().rows()
-    if not flat:
-        return f"No mean curve comes within {within:g} of its final AUC before the largest size."
+    if not (flat := curves["model", "flat_from"].drop_nulls().rows()):
+        return [f"No mean curve settles within {within:g} of its final AUC before the largest size."]
     places = w.listing(f"{context.name(model)} from {size:,}" for model, size in flat)
-    return f"The mean curve stays within {within:g} of its final AUC for {places}."
+    return [f"The mean curve stays within {within:g} of its final AUC for {places}."]
 
 
 def _figures(context: Context, curve: pl.DataFrame) -> list[Block]:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from vintagelab.analyses.evidence import Evidence
-from vintagelab.analyses.ranking.caveats import level_caveats, period_caveats
+from vintagelab.analyses.ranking.caveats import level_caveats, period_caveats, unranked_caveats
 from vintagelab.analyses.ranking.comparison import compare_matrices, rank_rows
 from vintagelab.analyses.ranking.leads import LeadTester
 from vintagelab.analyses.ranking.matrix import matrices
@@ -37,9 +37,9 @@ def conclude(evidence: Evidence) -> Tables:
     if len(leads):
         found["verdicts"] = leads.select(Verdict._fields)
         found["leads"] = leads.drop("text")
-    notes = list(period_caveats(study, found))
-    if len(shortest := found["ranks"].filter(pl.col("gap").eq_missing(pl.min("gap"))).drop_nulls("mean_auc")):
-        notes += level_caveats(study, shortest.select("model", auc="mean_auc"))
+    notes = [*period_caveats(study, found["auc"]), *unranked_caveats(study, found["ranks"])]
+    if len(means := table(rank_rows(tester.matrix for tester in testers["auc"][:1]))):
+        notes += level_caveats(study, means.select("model", auc="mean_value"))
     return found | {"notes": notes_table(notes)}
 
 

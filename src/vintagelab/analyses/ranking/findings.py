@@ -15,13 +15,14 @@ def findings(context: Context, ranks: pl.DataFrame, metric: Metric) -> Iterator[
     """`ranks` is for the shortest gap, best first."""
     best = ranks.row(0, named=True)
     name = context.name(best["model"])
-    figure = f"{metric.label} {w.of_metric(metric)(best['mean_value'])}"
+    figure = f"{w.sentence(metric.label)} {w.of_metric(metric)(best['mean_value'])}"
     scope = f"over {w.plural(best['periods'], context.period)}"
     scope += f" at a {context.gap}-year gap" if context.gap else ""
     value = f"{w.of_metric(metric)(best['mean_value'])} {scope}"
     if len(ranks) == 1:
         text = w.sentence(f"{name} has a mean {metric.label} of {value}.")
-        yield Finding("How well does it rank loans?", "fact", figure, f"Mean {scope}", text)
+        question = "How good are its probabilities?" if metric.is_loss else "How well does it rank loans?"
+        yield Finding(question, "fact", figure, f"Mean {scope}", text)
         return
     yield _leader(context, best["model"], metric, value, f"{figure} for {name}")
     if len(ranks) > 2 and (challenges := context.verdicts("beats_benchmark")):
@@ -59,7 +60,7 @@ def _leader(context: Context, best: str, metric: Metric, value: str, figure: str
     if unknown:
         allowing = "Allowing for every pair compared, the" if len(own) > 1 else "The"
         said.append(f"{allowing} data cannot tell it from {w.listing(unknown, 'or')}.")
-    figure += f"; better than {len(beaten)} of {len(own)} others" if len(own) > 1 else ""
+    figure += f"; better than {len(beaten)} of {len(own)} others" if beaten else ""
     if unknown:
         return Finding(question, "open", "Cannot tell", figure, " ".join(said))
     return Finding(question, "clear", "A tie at the top", figure, " ".join(said))

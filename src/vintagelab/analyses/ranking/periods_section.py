@@ -1,5 +1,7 @@
 """The metrics period by period, and how precisely each period's AUC is measured."""
 
+from typing import Any
+
 import polars as pl
 
 from vintagelab.metrics import METRICS, Metric
@@ -32,10 +34,7 @@ def _answer(context: Context) -> list[str]:
         return []
     model = context.lead_model(scored["model"])
     own = scored.filter(model=model).sort("auc")
-    ends = [
-        w.fixed(row["auc"]) + (f" in {row['period']}" if context.is_walk_forward else "")
-        for row in (own.row(0, named=True), own.row(-1, named=True))
-    ]
+    ends = [_one_auc(context, own.row(at, named=True)) for at in (0, -1)]
     reach = f"ranges from {ends[0]} to {ends[1]}" if len(own) > 1 else f"is {ends[0]}"
     answer = [f"The AUC of {context.name(model)} {reach}{context.at_gap.replace(',', ' at')}."]
     # With a handful of events the bootstrap understates the noise, so those periods are not quoted or drawn.
@@ -46,6 +45,13 @@ def _answer(context: Context) -> list[str]:
             "about twice that."
         )
     return answer
+
+
+def _one_auc(context: Context, row: dict[str, Any]) -> str:
+    """The extremes are mostly the periods with a handful of events, so those say how many."""
+    when = f" in {row['period']}" if context.is_walk_forward else ""
+    rests_on = f" ({w.plural(row['events'], 'event')})" if row["auc_low"] is None else ""
+    return f"{w.fixed(row['auc'])}{when}{rests_on}"
 
 
 def _leading_metric_figures(context: Context) -> list[Figure]:

@@ -1,6 +1,7 @@
 """Compares the policies, and says which beat never refitting."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from vintagelab.analyses.refitting.settings import Refitting
 from vintagelab.analyses.shared_periods import on_shared_periods
 from vintagelab.designs.plan import MIN_FITS
 from vintagelab.months import MONTHS_IN
-from vintagelab.notes import notes_table, warning
+from vintagelab.notes import Note, notes_table, warning
 from vintagelab.report import wording as w
 from vintagelab.stats.judging import Judged, judge
 from vintagelab.stats.significance import Estimate, add_spreads, cosine_freedom, cosine_spread
@@ -51,6 +52,11 @@ class _Policies:
             if fit[1] not in self.study.never_fitted
         }
 
+    def refits(self, policy: Policy, never: Policy) -> bool:
+        """One that never came to use a second fit would gain exactly nothing, which is no evidence."""
+        has_fits = policy[2] not in self.study.never_fitted and not _has_only_scores(self.study)
+        return has_fits and not self.records[policy]["train"].equals(self.records[never]["train"])
+
     def lead(self, subject: Policy, other: Policy) -> Estimate:
         leads = self.aucs[subject] - self.aucs[other]
         luck = self.luck.spread(self._shares(subject), self._shares(other))
@@ -67,25 +73,39 @@ def conclude(evidence: Evidence) -> Tables:
         return {}
     followed = followed_policies(evidence)
     shared = on_shared_periods(followed, *POLICY)
-    found = {"policy_periods": followed}
-    if len(shared) < len(followed):
-        text = (
-            "Some refitting policies lack results, so the rest are compared on the periods that they share."
-        )
-        found["notes"] = notes_table([warning("failed", text)])
+    notes = list(_caveats(evidence.study, followed, shared))
+    found = {"policy_periods": followed, "notes": notes_table(notes)}
     if not len(shared):
         return found
     policies = _Policies(evidence, shared)
     gains = {
         policy: policies.lead(policy, never)
         for policy in policies.aucs
-        if policy[0]
-        and (never := (0, policy[1], policy[2])) in policies.aucs
-        and policy[2] not in evidence.study.never_fitted
+        if (never := (0, policy[1], policy[2])) in policies.aucs and policies.refits(policy, never)
     }
     judged = _judge_gains(evidence.study, gains)
     verdicts = [_verdict(evidence.study, policy, each) for policy, each in judged.items()]
     return found | {"policies": _table(policies, gains, judged), "verdicts": verdicts_table(verdicts)}
+
+
+def _has_only_scores(study: Study) -> bool:
+    return study.never_fitted == set(study.models)
+
+
+def _caveats(study: Study, followed: pl.DataFrame, shared: pl.DataFrame) -> Iterator[Note]:
+    if len(shared) < len(followed):
+        yield warning(
+            "failed",
+            "Some refitting policies lack results, so the rest are compared on the periods that they share.",
+        )
+    refitted = followed.filter(pl.col("train").n_unique().over("every", "window") > 1)
+    if _has_only_scores(study):
+        yield Note(
+            "refitting", "Every model is an existing score, so no policy refits and no gain is tested."
+        )
+    elif idle := [every for every in study.settings(Refitting).every if every not in refitted["every"]]:
+        schedules = w.listing(map(naming.schedule, idle), "or")
+        yield Note("refitting", f"The study is too short to test a model that is {schedules}.")
 
 
 def _judge_gains(study: Study, gains: dict[Policy, Estimate]) -> dict[Policy, Judged]:

@@ -36,7 +36,7 @@ def section(context: Context) -> Section | None:
         f"In hindsight the best policy was {_first(context, policies)} (mean AUC "
         f"{w.fixed(policies['auc'][0])})."
     )
-    answer = [*(finding.text for finding in headline), best]
+    answer = [*(finding.text for finding in headline), *context.notes("refitting"), best]
     if context.has("policy_costs"):
         answer.append(
             f"The cheapest was "
