@@ -95,8 +95,8 @@ WORLDS = [
         studies=300,
     ),
     World(
-        "Newcomers all get one grade, 5% of it leap three, and downgrades double at last",
-        changing(leaping_then_doubled, newcomers=[0, 0, 1, 0, 0, 0]),
+        "Newcomers crowd one grade, 5% of another leap three, and downgrades double at last",
+        changing(leaping_then_doubled, newcomers=[0, 0, 0, 0, 0, 1]),
         true=dict.fromkeys(EVERY, 0.9),
         studies=300,
     ),
