@@ -97,7 +97,7 @@ WORLDS = [
     World(
         "Newcomers crowd one grade, 5% of another leap three, and downgrades double at last",
         changing(leaping_then_doubled, newcomers=[0, 0, 0, 0, 0, 1]),
-        true=dict.fromkeys(EVERY, 0.9),
+        true=dict.fromkeys(EVERY, 0.9) | {"grades_jump": 0.75},  # only about 25 obligors leap each year
         studies=300,
     ),
 ]
