@@ -46,14 +46,13 @@ def same_tables(first, second):
 
 
 def test_adding_a_model_or_a_vintage_computes_only_the_new_cells():
-    table, models = loans(range(2000, 2005)), {"logistic": {}, "forest": SMALL_FOREST}
-    run(table_study(), table[:3200])
-    more_models = run(table_study(models), table[:3200])
+    table = loans(range(2000, 2008), 300)  # with fewer vintages, further fits would measure each fit's luck
+    models = {"logistic": {}, "forest": SMALL_FOREST}
+    run(table_study(), table[:2100])
+    more_models = run(table_study(models), table[:2100])
     more_years = run(table_study(models), table)
-    assert [(computed(each, "Fitting"), computed(each, "Scoring")) for each in (more_models, more_years)] == [
-        (2, 2),
-        (2, 2),
-    ]
+    assert (computed(more_models, "Fitting"), computed(more_models, "Scoring")) == (5, 5)
+    assert (computed(more_years, "Fitting"), computed(more_years, "Scoring")) == (2, 2)
     same_tables(more_years, run(table_study(models), table, cache="empty"))
 
 
