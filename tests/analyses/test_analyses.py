@@ -58,7 +58,7 @@ def test_votes_and_class_metrics_follow_from_the_members_predictions():
     }
     mean = {"mean": {"kind": "ensemble", "members": ["logistic", "boosting"]}}
     results = run(
-        table_study(members | rules | mean, classification={}, calibration={}),
+        table_study(members | rules | mean, classification={"maximise": "youden"}, calibration={}),
         loans(range(2000, 2003)),
         out="out",
     )

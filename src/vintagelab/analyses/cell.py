@@ -22,7 +22,8 @@ from vintagelab.tables import Tables, labelled_with, stack
 Scores = dict[str, np.ndarray]
 
 
-def class_thresholds(training: Scored, aim: str = "f1") -> dict[str, float]:
+def class_thresholds(training: Scored, aim: str = "youden") -> dict[str, float]:
+    """By default Youden's, at which a yes or no ranks loans best."""
     scores = training.fold_scores if training.smaller_class else {}
     return {
         model: best_class_threshold(training.outcome, score, aim, training.weights)
