@@ -48,7 +48,7 @@ def test_a_policy_that_never_came_to_refit_gets_no_verdict():
     study = table_study(refitting={"every": [1, 9], "windows": ["one_year"]})
     results = run(study, loans(range(2000, 2007), 150))
     assert results.verdicts.filter(question="refit_gains")["other"].to_list() == ["every 1, one_year"]
-    assert "too short to test a model that is refitted every 9 years" in answer(results, "refitting")
+    assert "a second fit: a model refitted every 9 years" in answer(results, "refitting")
 
 
 def test_existing_scores_alone_say_nothing_of_whether_refitting_pays():

@@ -29,7 +29,7 @@ def few_events(study: Study, tally: Tally, splits: list[Split]) -> Iterator[Note
         kind = "events" if fewest == events else "non-events"
         yield warning(
             "few events",
-            f"The test loans hold {fewest} {kind}, which is too few {kind} to conclude anything.",
+            f"The test loans hold {fewest} {kind}, which is too few {kind} to conclude much.",
         )
     if not (study.walk_forward and any(spec.is_fitted for spec in study.models.values())):
         return

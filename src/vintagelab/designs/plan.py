@@ -96,7 +96,7 @@ class Split:
     @property
     def _whole_name(self) -> str:
         if self.design == "learning_curve":
-            return f"{self.size:,} rows, repeat {self.repeat}"
+            return f"{self.size:,} rows (repeat {self.repeat})"
         if self.design == "holdout":
             return f"split {self.repeat}"
         first = self.training.years[0]

@@ -105,7 +105,7 @@ def _caveats(study: Study, followed: pl.DataFrame, shared: pl.DataFrame) -> Iter
         )
     elif idle := [every for every in study.settings(Refitting).every if every not in refitted["every"]]:
         schedules = w.listing(map(naming.schedule, idle), "or")
-        yield Note("refitting", f"The study is too short to test a model that is {schedules}.")
+        yield Note("refitting", f"Not tested, for want of results from a second fit: a model {schedules}.")
 
 
 def _judge_gains(study: Study, gains: dict[Policy, Estimate]) -> dict[Policy, Judged]:
