@@ -142,8 +142,9 @@ def fit_variance(results: np.ndarray, are_disjoint: bool) -> float:
     """The variance of a result from one fit to another, given the results of fits on parts of its rows.
 
     Fits that each leave out one part give the jackknife. Fits on disjoint parts give their own variance
-    undivided, because what comes from the seed need not fall as the rows grow.
+    undivided, because what comes from the seed need not fall as the rows grow. A fit's bad luck has a long
+    tail, which five fits mostly miss, so half as much again is added.
     """
     if are_disjoint:
-        return float(np.var(results, ddof=1))
+        return float(1.5 * np.var(results, ddof=1))
     return float(np.var(results) * (len(results) - 1))
