@@ -40,7 +40,9 @@ def test_a_year_with_no_events_does_not_cost_a_loss_its_test():
 
 def test_thin_holdout_splits_are_counted_as_splits():
     results = run(table_study(PD, holdout={"repeats": 3, "bootstraps": 5}), loans(each=20))
-    assert any(text.startswith("3 of 3 test splits have under 10 events") for text in results.warnings)
+    text = results.notes.filter(topic="periods")["text"].item()
+    assert text.startswith("3 of 3 test splits have under 10 events")
+    assert text.endswith("split 1, 2 and 3.")
     assert " events) to " in answer(results, "performance")
 
 

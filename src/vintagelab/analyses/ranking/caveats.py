@@ -35,20 +35,24 @@ def level_caveats(study: Study, aucs: pl.DataFrame) -> Iterator[Note]:
 
 def period_caveats(study: Study, aucs: pl.DataFrame) -> Iterator[Note]:
     # The splits of a holdout all have one period's name.
-    aucs = aucs.with_columns(period=pl.format("split {}", "train")) if study.holdout else aucs
+    aucs = aucs.with_columns(period="train") if study.holdout else aucs
     periods = aucs.unique("period", keep="first", maintain_order=True)
     if len(empty := periods.filter((pl.col("events") == 0) | (pl.col("events") == pl.col("loans")))):
         yield Note(
-            "periods", f"Not evaluable, because every loan has the same outcome: {distinct(empty['period'])}."
+            "periods", f"Not evaluable, because every loan has the same outcome: {_named(study, empty)}."
         )
     if len(thin := aucs.filter(pl.col("auc").is_not_null(), pl.col("auc_low").is_null())):
         tests = "splits" if study.holdout else "periods"
         text = (
             f"{thin['period'].n_unique()} of {len(periods)} test {tests} have under 10 events, too few for "
-            f"a bootstrap interval: {distinct(thin['period'])}."
+            f"a bootstrap interval: {_named(study, thin)}."
         )
         text += " A longer period would help." if study.walk_forward and study.period != "year" else ""
         yield Note("periods", text, "warning" if 2 * thin["period"].n_unique() > len(periods) else "note")
+
+
+def _named(study: Study, aucs: pl.DataFrame) -> str:
+    return ("split " if study.holdout else "") + distinct(aucs["period"])
 
 
 def unranked_caveats(study: Study, ranks: pl.DataFrame) -> Iterator[Note]:
