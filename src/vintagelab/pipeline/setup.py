@@ -34,9 +34,13 @@ class Setup:
 
 def set_up(study: StudyLike, data: Any, models: Mapping[str, Any] | None, cache: Cache) -> Setup:
     if isinstance(study, Mapping):
-        document, name, folder = dict(study), "study", Path.cwd()
+        document = dict(study)
+        name = "study"
+        folder = Path.cwd()
     else:
-        document, name, folder = read_document(Path(study)), str(study), Path(study).resolve().parent
+        document = read_document(Path(study))
+        name = str(study)
+        folder = Path(study).resolve().parent
     document = {key.lower(): value for key, value in document.items()}
     if isinstance(section := document.get("data"), Mapping):
         section = {key.lower(): value for key, value in section.items()}

@@ -1,25 +1,25 @@
 """What the models learned: coefficients, importances, a scorecard's table and a tree's rules."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from vintagelab.analyses.learned.curves import curve_figures
+from vintagelab.analyses.learned.fits import by_model, one_fit
+from vintagelab.analyses.learned.rules import tree_figures
 from vintagelab.metrics import METRICS
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Section, Table
 
 _MOST_TERMS = 20
-_TREE_DEPTH = 4
 
 
 def section(context: Context) -> Section | None:
     answer: list[str] = []
     blocks: list[Block] = [*context.notes("convergence")]
-    for part in (_scorecards, _trees, _curves, _coefficients, _importances, _blends, _tuning):
+    for part in (_scorecards, tree_figures, _curves, _coefficients, _importances, _blends, _tuning):
         for sentence, block in part(context):
             answer += [sentence] if sentence else []
             blocks.append(block)
@@ -29,21 +29,6 @@ def section(context: Context) -> Section | None:
 def _leans_on(context: Context, model: str, strongest_first: pl.DataFrame) -> str:
     features = strongest_first["feature"].unique(maintain_order=True).head(3)
     return w.sentence(f"{context.name(model)} leans most on {w.listing(features)}.")
-
-
-def _by_model(context: Context, name: str) -> Iterator[tuple[int, str, pl.DataFrame]]:
-    if context.has(name):
-        for number, ((model,), rows) in enumerate(
-            context.tables[name].group_by("model", maintain_order=True), 1
-        ):
-            yield number, model, rows
-
-
-def _one_fit(context: Context, rows: pl.DataFrame) -> tuple[pl.DataFrame, str]:
-    train = rows["train"][-1 if context.is_walk_forward else 0]
-    return rows.filter(
-        train=train
-    ), f"the {train} vintage" if context.is_walk_forward else "the first training set"
 
 
 def _largest(rows: pl.DataFrame, key: str, value: str) -> pl.DataFrame:
@@ -82,7 +67,7 @@ def _map(
 def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
     kinds = dict(context.tables["models"].select("model", "kind").rows())
     has_penalised = bool({"lasso_logistic", "elastic_net"} & set(kinds.values()))
-    for number, model, rows in _by_model(context, "coefficients"):
+    for number, model, rows in by_model(context, "coefficients"):
         if kinds[model] == "logistic" and (has_penalised or context.has("scorecard")):
             continue
         shown = _largest(rows, "term", "standardised")
@@ -112,7 +97,7 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
             _leans_on(context, model, shown),
             figure,
         )
-        fit, where = _one_fit(context, rows)
+        fit, where = one_fit(context, rows)
         kept = fit.filter(pl.col("coefficient") != 0).sort(
             pl.col("standardised").abs(), descending=True, maintain_order=True
         )
@@ -134,12 +119,12 @@ def _coefficients(context: Context) -> Iterator[tuple[str, Block]]:
 
 
 def _curves(context: Context) -> Iterator[tuple[str, Block]]:
-    for number, model, rows in _by_model(context, "feature_curves"):
+    for number, model, rows in by_model(context, "feature_curves"):
         yield from curve_figures(context, number, model, rows)
 
 
 def _blends(context: Context) -> Iterator[tuple[str, Block]]:
-    for number, model, rows in _by_model(context, "blend_shares"):
+    for number, model, rows in by_model(context, "blend_shares"):
         caption = (
             "Each member's share of the score, learned on held-out training rows and shrunk towards the "
             "usual shares. Large shares for the sharp kernel or the boosted trees point to effects that a "
@@ -151,7 +136,7 @@ def _blends(context: Context) -> Iterator[tuple[str, Block]]:
 
 
 def _importances(context: Context) -> Iterator[tuple[str, Block]]:
-    every = list(_by_model(context, "importances"))
+    every = list(by_model(context, "importances"))
     forests = set(context.tables["models"].filter(pl.col("kind").str.ends_with("_forest"))["model"])
     for number, model, rows in [entry for entry in every if entry[1] in forests] or every[:1]:
         if len(shown := _largest(rows, "feature", "importance")):
@@ -177,8 +162,8 @@ def _importances(context: Context) -> Iterator[tuple[str, Block]]:
 
 
 def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
-    for number, model, rows in _by_model(context, "scorecard"):
-        fit, where = _one_fit(context, rows)
+    for number, model, rows in by_model(context, "scorecard"):
+        fit, where = one_fit(context, rows)
         kept = (
             context.tables["coefficients"]
             .filter(model=model, train=fit["train"][0])["feature"]
@@ -212,60 +197,6 @@ def _scorecards(context: Context) -> Iterator[tuple[str, Block]]:
                 caption,
             ),
         )
-
-
-def _trees(context: Context) -> Iterator[tuple[str, Block]]:
-    for number, model, rows in _by_model(context, "tree"):
-        fit, where = _one_fit(context, rows)
-        caption = (
-            f"Read from left to right: each box adds a rule, and gives the training {context.rows_are} that "
-            f"meet it and their {context.event} rate."
-        )
-        caption += (
-            f" Only the first {_TREE_DEPTH} splits are drawn; tables/tree.csv has the rest."
-            if max(fit["depth"]) > _TREE_DEPTH
-            else ""
-        )
-        yield (
-            "",
-            Figure(
-                f"tree_{number}",
-                "tree",
-                _lay_out(fit.filter(pl.col("depth") <= _TREE_DEPTH)),
-                f"The rules of {context.name(model)}, on {where}",
-                caption,
-            ),
-        )
-
-
-def _lay_out(nodes: pl.DataFrame) -> pl.DataFrame:
-    """Leaves take one row each, and a parent sits midway between its children."""
-    heights: dict[int, float] = {}
-    leaves = iter(range(0, -len(nodes), -1))
-
-    def place(node: int) -> float:
-        children = (
-            [place(child) for child in nodes.filter(parent=node)["node"]] if nodes["parent"].count() else []
-        )
-        heights[node] = sum(children) / len(children) if children else next(leaves)
-        return heights[node]
-
-    place(0)
-    return pl.DataFrame(
-        [
-            {
-                "x": row["depth"],
-                "y": float(heights[row["node"]]),
-                "parent_y": heights.get(row["parent"], float("nan")) * 1.0,
-                "value": row["rate"],
-            }
-            | {
-                "label": textwrap.fill(row["rule"], 23, max_lines=2, placeholder="...")
-                + f"\n{w.percent(row['rate'])} of {row['loans']:,}"
-            }
-            for row in nodes.iter_rows(named=True)
-        ]
-    )
 
 
 def _tuning(context: Context) -> Iterator[tuple[str, Block]]:
