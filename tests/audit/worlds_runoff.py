@@ -9,7 +9,7 @@ MONTHS = 24
 
 
 def _book(seed, **world):
-    book = Book(size=3000, seed=seed, **world)
+    book = Book(size=10_000, seed=seed, **world)
     return book.study(**runoff(months=MONTHS, paths=40)) | {"seed": seed}, book.table()
 
 
