@@ -146,7 +146,7 @@ def test_an_estimator_in_a_file_beside_the_study_reaches_the_workers(main):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "studies").glob("*.toml")), ids=lambda path: path.name)
 def test_every_shipped_study_loads(path):
-    assert set_up(path, None, None, None).recipes
+    assert set_up(path, None, None, None).study.models
 
 
 def test_the_schema_and_the_key_reference_are_current():

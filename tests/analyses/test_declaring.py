@@ -45,7 +45,7 @@ def test_changing_the_margin_reruns_only_the_costs():
     ("edited", "recomputed"),
     [
         ("analyses/ranking/section.py", set()),
-        ("stats/auc.py", {"Evaluating"}),
+        ("analyses/ranking/periods.py", {"Evaluating"}),
         ("models/linear.py", {"Fitting", "Evaluating"}),
     ],
 )

@@ -66,7 +66,7 @@ def test_a_changed_input_setting_or_estimator_is_never_served_stale():
     assert run(table_study(), "loans.csv").auc["events"].to_list() == (800 - before["events"]).to_list()
     assert computed(run(table_study(seed=2), "loans.csv"), "Fitting") == 2
     assert [
-        computed(run(table_study(), "loans.csv", models={"own": LogisticRegression(C=c)}), "Fitting")
+        computed(run(table_study(), "loans.csv", models={"logistic": LogisticRegression(C=c)}), "Fitting")
         for c in (1, 1, 2)
     ] == [2, 0, 2]
 

@@ -77,7 +77,9 @@ def test_an_alias_displaces_our_default(kind):
 def test_a_fixed_seed_stands_unless_the_fit_measures_luck():
     fixed = recipe({"kind": "lightgbm", "params": {"seed": 7, "bagging_seed": 8}})
     seeds = [replace(fixed, overrules_seeds=flag).estimator(1).get_params() for flag in (False, True)]
-    assert [(params["random_state"], params["bagging_seed"]) for params in seeds] == [(7, 8), (1, 1)]
+    kept, overruled = ([params["random_state"], params["bagging_seed"]] for params in seeds)
+    assert kept == [7, 8]
+    assert len({*kept, *overruled}) == 4  # seeds that differed still differ
 
 
 def test_lightgbms_subsample_acts_on_its_own():

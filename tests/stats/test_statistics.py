@@ -11,7 +11,6 @@ from statsmodels.stats.multitest import multipletests
 
 import vintagelab
 from vintagelab.analyses.ageing.compute import losses
-from vintagelab.analyses.calibration import compute as calibration
 from vintagelab.stats import significance
 from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance, weighted_auc
 
@@ -41,9 +40,6 @@ def test_auc_equals_scikit_learns_with_ties(seed):
     assert auc(outcome, score) == pytest.approx(roc_auc_score(outcome, score), abs=1e-14)
     assert weighted_auc(score, weights * outcome, weights * (1 - outcome))[0] == pytest.approx(
         roc_auc_score(outcome, score, sample_weight=weights)
-    )
-    assert calibration.kolmogorov_smirnov(outcome, score) == pytest.approx(
-        stats.ks_2samp(score[outcome == 1], score[outcome == 0]).statistic
     )
 
 

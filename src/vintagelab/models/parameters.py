@@ -72,8 +72,10 @@ def _trial_faults(recipe: Recipe, params: dict[str, Any], known: list[str]) -> I
     unused = " ".join(name for warning in caught or () for name in _UNUSED.findall(str(warning.message)))
     for name in params:
         if f'"{name}"' in unused:
-            mend = "It does nothing beside the other params." if name in known else suggest(name, known)
-            yield f"{recipe.spec.kind} has no parameter '{name}' to use. {mend}"
+            if name in known:
+                yield f"{recipe.spec.kind} has no use for '{name}' beside the other params. Remove it."
+            else:
+                yield f"{recipe.spec.kind} has no parameter '{name}'. {suggest(name, known)}"
 
 
 def _fit_briefly(recipe: Recipe, params: dict[str, Any]) -> None:

@@ -52,13 +52,9 @@ class Recipe:
         }
         estimator.set_params(**unset | settled(estimator, self.spec.params | (overrides or {})))
         if self.overrules_seeds:
-            settings = estimator.get_params()
-            fixed = [
-                name for name in settings if name.endswith(("random_state", "seed")) and name not in unset
-            ]
-            estimator.set_params(
-                **{name: _mixed(seed, settings[name]) for name in fixed if settings[name] is not None}
-            )
+            for name, value in estimator.get_params().items():
+                if name.endswith(("random_state", "seed")) and value not in (None, seed):
+                    estimator.set_params(**{name: _mixed(seed, value)})
         return estimator
 
 
