@@ -8,16 +8,12 @@ import sys
 import time
 from collections import Counter
 
-from audit.world import MOST_FALSE, answers, every_world
+from audit.world import MOST_FALSE, every_world, tally
 from joblib import Parallel, delayed
 
 
-def tally(name, seeds):
-    world = next(world for world in every_world() if world.name == name)
-    total = Counter()
-    for seed in seeds:
-        total.update(answers(world, seed))
-    return total
+def tally_named(name, seeds):
+    return tally(next(world for world in every_world() if world.name == name), seeds)
 
 
 def rows(world, total, studies):
@@ -52,7 +48,7 @@ def main():
             studies = min(world.studies, options.studies or world.studies)
             shares = (range(at, studies, options.jobs) for at in range(options.jobs))
             total = Counter()
-            for part in parallel(delayed(tally)(world.name, seeds) for seeds in shares):
+            for part in parallel(delayed(tally_named)(world.name, seeds) for seeds in shares):
                 total.update(part)
             for line, passes in rows(world, total, studies):
                 print(line, flush=True)

@@ -1,22 +1,21 @@
 """A small seeded part of `make audit`: enough to catch a verdict that is mostly wrong, or never speaks."""
 
-from collections import Counter
-
 import pytest
-from audit.world import answers, every_world
+from audit.world import every_world, tally
 
 STUDIES = 4
+MORE_STUDIES = 20
 
 
 @pytest.mark.parametrize(
     "world", [world for world in every_world() if world.false or world.true], ids=lambda world: world.name
 )
 def test_verdicts_follow_the_truth(world):
-    total = Counter()
-    for seed in range(STUDIES):
-        total.update(answers(world, seed))
+    total = tally(world, range(STUDIES))
     for question in world.false:
         assert total[question, "tested"] == STUDIES
-        assert world.is_hopeless or total[question, "yes"] <= 1
+        # Among so many worlds, a sound test is now and then wrong twice in four.
+        if total[question, "yes"] > 1 and not world.is_hopeless:
+            assert tally(world, range(MORE_STUDIES))[question, "yes"] <= 4
     for question, power in (world.true or {}).items():
         assert total[question, "yes"] >= round(power * STUDIES) - 1

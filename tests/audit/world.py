@@ -52,3 +52,10 @@ def answers(world, seed):
         said[question, "yes"] = len(shown) > 0
         said[question, "no"] = len(rows) > 0 and (rows["answer"] == "no").all()
     return said
+
+
+def tally(world, seeds):
+    total = Counter()
+    for seed in seeds:
+        total.update(answers(world, seed))
+    return total

@@ -1,7 +1,7 @@
 """What a question's verdicts come to, for the one model that a section has room to speak of."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -44,7 +44,7 @@ def standing(
             models = pl.Series([row.subject for row in rows]).unique(maintain_order=True)
             model = context.lead_model(models)
             others = [context.name(other) for other in models if other != model and status == "problem"]
-            also = [f"The answer is also yes for {w.listing(others, most=4)}."] if others else []
+            also = [f"A problem is also shown for {w.listing(others, most=4)}."] if others else []
             return Standing(model, status, [row for row in rows if row.subject == model], also)
     return None
 
@@ -129,6 +129,16 @@ def wrong_parts(parts: pl.DataFrame) -> str:
         ]
         sides += [f"too {side} a PD for {w.listing(names, most=6)}"] if names else []
     return ", and ".join(sides)
+
+
+def against_its_level(part: dict[str, Any]) -> str:
+    """The two rates that a verdict on a part compares. The part's own PD may be nowhere near either."""
+    at_level = part["expected_at_level"]
+    if at_level is None:
+        return f"had {w.percent(part['observed'])}"
+    return (
+        f"had {w.percent(part['observed'])} against {w.percent(at_level / part['loans'])} at the book's level"
+    )
 
 
 def largest_misses(places: pl.DataFrame) -> list[str]:

@@ -5,7 +5,7 @@ import polars as pl
 from vintagelab.analyses.calibration.period_blocks import count_columns, existing_score
 from vintagelab.analyses.calibration.settings import Calibration
 from vintagelab.analyses.claims import Row
-from vintagelab.analyses.standing import ratio_span, standing, wrong_parts
+from vintagelab.analyses.standing import against_its_level, ratio_span, standing, wrong_parts
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -34,7 +34,7 @@ def _finding(context: Context, grades: pl.DataFrame) -> Finding:
     factor = f"{context.settings('calibration', Calibration).grade_matters:g}"
     named = own.filter(pl.col("grade").is_in([row.other for row in found.rows]))
     if found.status == "problem":
-        short = f"No: {len(named)} of {len(own)} are off"
+        short = f"No: {len(named)} of {len(own)} off"
         sides = wrong_parts(named.with_columns(place="grade " + pl.col("grade")))
         claim = f"Even with its PDs moved to the book's observed level, {name} has {sides}."
     elif found.status == "open":
@@ -47,7 +47,7 @@ def _finding(context: Context, grades: pl.DataFrame) -> Finding:
         short = f"Yes, to within a factor of {factor}"
         claim = f"Every grade of {name} is right relative to the others, to within a factor of {factor}."
     worst = named.sort(pl.col("p_value"), -pl.col("ratio").log().abs(), nulls_last=True).row(0, named=True)
-    figure = f"{name}: grade {_rates(worst)}"
+    figure = f"{name}: grade {worst['grade']} {against_its_level(worst)}"
     return Finding(_TITLE, found.status, short, figure, " ".join([claim, *found.also, *facts]))
 
 

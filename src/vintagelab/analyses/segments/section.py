@@ -5,7 +5,14 @@ import polars as pl
 from vintagelab.analyses.claims import Row
 from vintagelab.analyses.segments.schemas import PLACE
 from vintagelab.analyses.segments.settings import WHOLE_BOOK, Segments
-from vintagelab.analyses.standing import Standing, largest_misses, ratio_span, standing, wrong_parts
+from vintagelab.analyses.standing import (
+    Standing,
+    against_its_level,
+    largest_misses,
+    ratio_span,
+    standing,
+    wrong_parts,
+)
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Figure, Finding, Section, Table
@@ -74,10 +81,6 @@ def _ranking(context: Context, parts: pl.DataFrame, found: Standing) -> Finding:
     return Finding("Is any segment ranked badly?", found.status, short, figure, w.sentence(" ".join(text)))
 
 
-def _rates(row: Row) -> str:
-    return f"{row['place']} had {w.percent(row['observed'])} against a PD of {w.percent(row['predicted'])}"
-
-
 def _level(context: Context, parts: pl.DataFrame, found: Standing) -> Finding:
     own, named = _named(parts, found)
     name = context.name(found.model)
@@ -97,7 +100,8 @@ def _level(context: Context, parts: pl.DataFrame, found: Standing) -> Finding:
         claim = f"For {name}, every segment's level is right relative to the book, to within {factor}."
     misses = own.select("place", "events", expected=pl.col("loans") * pl.col("predicted"))
     text = " ".join([claim, *found.also, *largest_misses(misses)])
-    figure = f"{name}: {_rates(named.row(0, named=True))}"
+    worst = named.row(0, named=True)
+    figure = f"{name}: {worst['place']} {against_its_level(worst)}"
     return Finding("Is any segment's level off?", found.status, short, figure, text)
 
 
