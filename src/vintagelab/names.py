@@ -3,6 +3,13 @@
 import re
 from collections.abc import Mapping
 
+_PROPER = {
+    "lightgbm": "LightGBM",
+    "adaboost": "AdaBoost",
+    "naive_bayes": "naive Bayes",
+    "knn": "nearest neighbours",
+}
+
 
 def fold(name: str) -> str:
     """A name or label without the differences that people do not mean: case, spaces and underscores."""
@@ -11,4 +18,4 @@ def fold(name: str) -> str:
 
 def readable(model: str, names: Mapping[str, str]) -> str:
     """What prose and figures call a model, given the study's own names."""
-    return names.get(model) or model.replace("_", " ")
+    return names.get(model) or _PROPER.get(model) or model.replace("_", " ")

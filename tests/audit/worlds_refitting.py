@@ -68,7 +68,7 @@ WORLDS = [
     World(
         "Decay of 0.6 SD a year",
         lambda seed: policies(seed, 0.6, gaps=(1, 3)),
-        true=dict.fromkeys(QUESTIONS, 0.69),
+        true={"refit_gains": 0.69, "ages": 0.4},
         studies=300,
     ),
 ]

@@ -31,11 +31,12 @@ RATIOS = {
 
 
 def judge_parts(
-    tallies: pl.DataFrame, book: Sequence[str], part: str, matters: float, **more: pl.Expr
+    tallies: pl.DataFrame, book: Sequence[str], part: str, matters: float, lucky: list[str], **more: pl.Expr
 ) -> pl.DataFrame:
     """Pools each part's periods, and tests its events against `expected_at_level`. Adds `JUDGED`.
 
-    The tallies have `period`, `expected` and the residual `level`. Without PDs, `expected` is NaN.
+    The tallies have `period`, `expected` and the residual `level`. Without PDs, `expected` is NaN. The
+    `lucky` models rest on a few fits, and get no `no`: another fit could well be off.
     """
     books = tallies.partition_by(book, maintain_order=True)
     tallies = pl.concat(map(_with_expectations, books), how="diagonal")
@@ -51,7 +52,9 @@ def judge_parts(
         else Estimate(np.nan)
         for row in parts.iter_rows(named=True)
     ]
-    return with_answers(parts, tests, np.log(matters), either_way=True).fill_nan(None)
+    judged = with_answers(parts, tests, np.log(matters), either_way=True).fill_nan(None)
+    is_unearned = pl.col("model").is_in(lucky) & (pl.col("answer") == "no")
+    return judged.with_columns(answer=pl.when(is_unearned).then(pl.lit("undecided")).otherwise("answer"))
 
 
 def _with_expectations(tallies: pl.DataFrame) -> pl.DataFrame:

@@ -32,7 +32,7 @@ def conclude(evidence: Evidence) -> Tables:
         found["calibration_grades"] = grades.by_period(graded, study)
         if len(separate := graded.filter(is_separate)):
             periods = found["calibration_grades"].filter(is_separate)
-            found["calibration_pooled"] = grades.over_periods(separate, periods, study)
+            found["calibration_pooled"] = grades.over_periods(separate, periods, study, evidence.census)
     found["calibration"] = period_table(measured["levels"], found.get("calibration_grades"), limits)
     tallies = measured["levels"].filter(is_separate)
     if len(predicted := tallies.filter(pl.col("expected").is_not_nan()).drop("auc_clusters", strict=False)):

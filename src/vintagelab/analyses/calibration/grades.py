@@ -9,6 +9,8 @@ from vintagelab.analyses.grades import in_order_of_risk, pooled_name, stated_ord
 from vintagelab.analyses.relative_levels import RATIOS, judge_parts
 from vintagelab.analyses.spans import BOOK
 from vintagelab.analyses.tallies import pool
+from vintagelab.designs.census import Census
+from vintagelab.designs.planners import resting_on_few_fits
 from vintagelab.models.encoding import MIN_LEVEL_ROWS, MISSING, RARE
 from vintagelab.study.schema import Study
 
@@ -20,11 +22,12 @@ def by_period(tallies: pl.DataFrame, study: Study) -> pl.DataFrame:
     return _in_order(with_jeffreys(grades, study.settings(Calibration)), PERIOD_KEYS, study)
 
 
-def over_periods(tallies: pl.DataFrame, periods: pl.DataFrame, study: Study) -> pl.DataFrame:
+def over_periods(tallies: pl.DataFrame, periods: pl.DataFrame, study: Study, census: Census) -> pl.DataFrame:
     """With a verdict on each grade's PD against the others'. `periods` is what `by_period` gave."""
     tallies = with_rare_pooled(tallies, BOOK, "grade", MIN_LEVEL_ROWS)
     matters = study.settings(Calibration).grade_matters
-    grades = judge_parts(tallies, BOOK, "grade", matters, periods=pl.col("period").n_unique())
+    lucky = resting_on_few_fits(study, census)
+    grades = judge_parts(tallies, BOOK, "grade", matters, lucky, periods=pl.col("period").n_unique())
     grades = _in_order(with_rates(grades.filter(pl.col("fewest_loans") >= MIN_LEVEL_ROWS)), [*BOOK], study)
     is_red = pl.col("light") == "red"
     reds = periods.drop_nulls("light").group_by(*BOOK, "grade").agg(red_periods=is_red.sum())

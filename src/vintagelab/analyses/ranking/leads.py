@@ -60,9 +60,12 @@ class LeadTester:
     def _over_periods(self, leads: np.ndarray, sampling: SamplingError | None) -> Spread:
         spread = significance.cosine_test(leads, self._separate_fits, self.matrix.period_months).spread
         assert spread
+        floors = [spread.variance]
+        if len(leads) > len(self.matrix.trains):  # periods that share a fit are no better than independent
+            floors.append(float(np.var(leads, ddof=1)) / len(leads))
         if sampling and sampling.design_effect > _LOANS_RECUR:  # their part does not fade with time
-            return spread._replace(variance=max(spread.variance, sampling.variance))
-        return spread
+            floors.append(sampling.variance)
+        return spread._replace(variance=max(floors))
 
     def _test_spread(self, leads: np.ndarray, sampling: SamplingError) -> Spread:
         """Overlapping windows give many years but few fits. The years then show what the economy adds."""

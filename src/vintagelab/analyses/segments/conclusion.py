@@ -13,6 +13,7 @@ from vintagelab.analyses.segments.settings import MIN_SEGMENT_LOANS, Segments
 from vintagelab.analyses.spans import BOOK, at_shortest_gap, with_answers
 from vintagelab.analyses.tallies import DEFAULTERS, design_effect, pool, published
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
+from vintagelab.designs.planners import resting_on_few_fits
 from vintagelab.report import wording as w
 from vintagelab.stats.auc import Z95
 from vintagelab.stats.significance import Estimate, Spread
@@ -30,7 +31,8 @@ def conclude(evidence: Evidence) -> Tables:
     limits = study.settings(Segments)
     tallies = evidence.tables["tallies"]
     named = with_rare_pooled(tallies.drop_nulls("column"), _SPLIT, "segment", MIN_SEGMENT_LOANS)
-    parts = judge_parts(named, _SPLIT, "segment", limits.level_matters).with_columns(**RATIOS)
+    lucky = resting_on_few_fits(study, evidence.census)
+    parts = judge_parts(named, _SPLIT, "segment", limits.level_matters, lucky).with_columns(**RATIOS)
     parts = parts.hstack(_judge_ranking(parts, limits))
     books = pool(tallies.filter(pl.col("column").is_null()), [*BOOK, "segment"])
     columns = list(dict.fromkeys(limits.by))
