@@ -12,6 +12,7 @@ from vintagelab.verdicts import ALPHA, Answer
 
 _LEAST_NOISE = 1e-9
 _FEWEST_PERIODS = 3
+_LEAST_PART = 0.5
 
 
 class Excess(NamedTuple):
@@ -43,10 +44,12 @@ class Excess(NamedTuple):
             chance = betainc(count, 1 / noise, share) if count else 1.0
         else:
             chance = betainc(1 / noise, count + 1, 1 - share)
-        if not self.unrest.variance:
+        if np.isinf(self.unrest.freedom):
             return float(chance)
         # The unrest is estimated, so the tail is widened as Student's t widens the normal's.
-        freedom = self.unrest.freedom * ((1 / mean + noise) / self.unrest.variance) ** 2
+        # A few periods can look calm by chance, so a small estimate is not trusted to be small.
+        part = max(self.unrest.variance / (1 / mean + noise), _LEAST_PART)
+        freedom = self.unrest.freedom / part**2
         return float(stdtr(freedom, ndtri(np.clip(chance, 1e-300, 1 - 1e-16))))
 
     def limit(self, chance: float, upper: bool) -> float:
