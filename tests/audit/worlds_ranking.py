@@ -147,7 +147,8 @@ def many_fits(seed, years, period, persistence=0.0, lead=0.0, each=400):
 
 def holdout(seed, repeats):
     loans = book(np.random.default_rng(seed), [2000], 3_000, NOISY, -3.0)
-    return study(EQUAL, NOISY, holdout={"repeats": repeats, "bootstraps": 2}), loans
+    # Rows are sorted by their features, so one fixed seed would split every book in much the same way.
+    return study(EQUAL, NOISY, seed=seed, holdout={"repeats": repeats, "bootstraps": 2}), loans
 
 
 def expanding(seed):
