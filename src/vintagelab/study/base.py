@@ -8,16 +8,16 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from vintagelab.errors import suggest
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
 def _as_texts(value: Any) -> Any:
-    return [str(item) for item in _as_list(value)]
+    return [str(item) for item in as_list(value)]
 
 
 def _as_range(value: Any) -> Any:
-    years = _as_list(value)
+    years = as_list(value)
     if len(years) > 2:
         raise ValueError("give the first and the last year only, as in [2000, 2010].")
     return years * 2 if len(years) == 1 else years
@@ -39,7 +39,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 Counts = Annotated[
     tuple[Annotated[int, Field(ge=0)], ...],
     Field(min_length=1),
-    BeforeValidator(_as_list),
+    BeforeValidator(as_list),
     AfterValidator(lambda counts: tuple(sorted(set(counts)))),
 ]
 Month = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])(-\d\d)?$"), BeforeValidator(_as_month)]

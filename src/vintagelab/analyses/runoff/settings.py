@@ -7,15 +7,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from vintagelab.analyses.hazards.settings import HazardKeys
-from vintagelab.study.base import Month
+from vintagelab.study.base import Month, as_list
 
 FROZEN = "frozen"
 ACTUAL = "actual"
 FLAT = "flat"
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 def _by_name(given: Any) -> Any:
@@ -25,8 +21,8 @@ def _by_name(given: Any) -> Any:
             name: entry.get("path") if isinstance(entry, Mapping) else entry for name, entry in given.items()
         }
     else:
-        paths = {PurePath(str(path)).name.split(".")[0]: path for path in _as_list(given)}
-        if len(paths) < len(_as_list(given)):
+        paths = {PurePath(str(path)).name.split(".")[0]: path for path in as_list(given)}
+        if len(paths) < len(as_list(given)):
             raise ValueError('two files have the same name. Name each, as in { adverse = "a/future.csv" }.')
     if taken := {FROZEN, ACTUAL} & set(paths):
         raise ValueError(f"the scenario '{taken.pop()}' always exists. Give yours another name.")
@@ -38,7 +34,7 @@ class Runoff(HazardKeys):
 
     as_of: Annotated[
         tuple[Month, ...],
-        BeforeValidator(_as_list),
+        BeforeValidator(as_list),
         AfterValidator(lambda given: tuple(sorted({month[:7] for month in given}))),
     ] = ()
     """The months at whose end to fit and forecast, as in ["2011-12"]. By default the data's last month, and
