@@ -1,7 +1,7 @@
 """What an analysis declares. Its fits, columns, cache keys, reference and place in the report follow."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from vintagelab.designs.planners import Planner, leading_design
 from vintagelab.engine.code import Step
@@ -56,7 +56,7 @@ class Analysis:
     """Takes the `Evidence` of every cell, and returns the tables to publish. Without it, they are stacked."""
     work: Step | None = None
     """In place of those two: takes the study, recipes, cohort and runner, and runs jobs of its own."""
-    builds_on: tuple[str, ...] = field(default=())
+    builds_on: tuple[str, ...] = ()
     """Analyses whose settings it sees, and whose measurements join its evidence."""
     sections: tuple[Callable[[Context], Section | None], ...] = ()
     """Its part of the report, drawn from the tables alone."""
