@@ -1,8 +1,11 @@
-"""Wording that the verdicts on levels, AUC and segments share."""
+"""Wording that the verdicts of several analyses share."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from vintagelab.report import wording as w
+
+if TYPE_CHECKING:  # It loads scipy, which a run from the cache does without.
+    from vintagelab.stats.judging import Judged
 
 Row = dict[str, Any]
 
@@ -31,6 +34,19 @@ def auc_change(row: Row, before: str) -> str:
         f"{w.fixed(row['auc'])} against {w.fixed(row['auc_before'])} {before}, a change of "
         f"{w.signed(row['change'])}{between(row['change_low'], row['change_high'])}"
     )
+
+
+def loss_or_gain(
+    judged: "Judged", effect: Literal["loss", "gain"], matters: float, too_few: str, doubt: str
+) -> str:
+    """Ends a sentence that gives a change in AUC. A loss is judged as positive, but shown as a fall."""
+    if judged.low is None or judged.high is None:
+        return f"; there are too few {too_few} to test it."
+    if judged.answer == "no":
+        return f"; a {effect} of {matters:g} or more is ruled out."
+    low, high = (-judged.high, -judged.low) if effect == "loss" else (judged.low, judged.high)
+    said = f"the {effect} is real" if judged.answer == "yes" else f"the data cannot tell {doubt}"
+    return f" (interval {w.span(low, high)}); {said}."
 
 
 def relative_level(row: Row, subject: str, rivals: str, event: str, matters: float) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from vintagelab.analyses.cell import Cell
+from vintagelab.analyses.claims import loss_or_gain
 from vintagelab.analyses.evidence import Evidence
 from vintagelab.analyses.shared_periods import on_shared_periods
 from vintagelab.designs import walk_forward
@@ -130,15 +131,7 @@ def _verdict(study: Study, loss: Loss, judged: Judged) -> Verdict:
         f"Lengthening the gap from {loss.against_gap} to {w.plural(loss.gap, 'year')} changes {whose} by "
         f"{w.signed(-judged.mean)} on the same {w.plural(loss.periods, study.period)}"
     )
-    if judged.low is None or judged.high is None:
-        text += "; there are too few separate fits to test it."
-    elif judged.answer == "no":
-        text += f"; a loss of {study.matters():g} or more is ruled out."
-    else:
-        said = (
-            "the loss is real"
-            if judged.answer == "yes"
-            else "the data cannot tell whether age costs anything"
-        )
-        text += f" (interval {w.span(-judged.high, -judged.low)}); {said}."
+    text += loss_or_gain(
+        judged, "loss", study.matters(), too_few="separate fits", doubt="whether age costs anything"
+    )
     return Verdict("ages", loss.model or ALL_MODELS, f"gap {loss.gap}", judged.answer, judged.p_value, text)

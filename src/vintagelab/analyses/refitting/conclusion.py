@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from vintagelab.analyses.claims import loss_or_gain
 from vintagelab.analyses.evidence import Evidence
 from vintagelab.analyses.refitting import naming
 from vintagelab.analyses.refitting.compute import POLICY, followed_policies
@@ -154,16 +155,8 @@ def _table(policies: _Policies, gains: dict[Policy, Estimate], judged: dict[Poli
 def _verdict(study: Study, policy: Policy, judged: Judged) -> Verdict:
     name = naming.policy_name(*policy, study.name_of)
     text = f"Against never refitting, {name}, changes mean AUC by {w.signed(judged.mean)}"
-    if judged.low is None or judged.high is None:
-        text += "; there are too few vintages to test it."
-    elif judged.answer == "no":
-        text += f"; a gain of {study.matters():g} or more is ruled out."
-    else:
-        said = (
-            "the gain is real"
-            if judged.answer == "yes"
-            else "the data cannot tell that from the luck of the fits"
-        )
-        text += f" (interval {w.span(judged.low, judged.high)}); {said}."
+    text += loss_or_gain(
+        judged, "gain", study.matters(), too_few="vintages", doubt="that from the luck of the fits"
+    )
     every, window, model = policy
     return Verdict("refit_gains", model, f"every {every}, {window}", judged.answer, judged.p_value, text)
