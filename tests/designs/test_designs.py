@@ -7,7 +7,7 @@ from helpers import SMALL_BOOSTING, loans, predictions, run, table_study
 
 from vintagelab.analyses.refitting.plan import vintage_in_use
 from vintagelab.designs.plan import HeldOut, Sample, Selection
-from vintagelab.designs.sampling import select, stratified_folds
+from vintagelab.designs.sampling import divide, stratified_folds
 
 UNDATED = {"date": None}
 
@@ -22,7 +22,7 @@ def rows():
 
 def test_a_holdout_is_stratified_and_keeps_each_loans_rows_together(rows):
     training, test = (
-        select(rows, Selection((0,), held_out=HeldOut(0.3, 1, side)), [], 1) for side in (False, True)
+        divide(rows, Selection((0,), held_out=HeldOut(0.3, 1, side)), [], 1) for side in (False, True)
     )
     assert (len(test), test["outcome"].sum(), len(training)) == (900, 30, 2100)
     assert not set(test["loan_id"]) & set(training["loan_id"])
@@ -32,7 +32,7 @@ def test_a_holdout_is_stratified_and_keeps_each_loans_rows_together(rows):
 
 def test_samples_are_nested_and_stratified(rows):
     small, large, other = (
-        select(rows, Selection((0,), sample=Sample(*sample)), [], 1)
+        divide(rows, Selection((0,), sample=Sample(*sample)), [], 1)
         for sample in ((300, 1), (900, 1), (300, 2))
     )
     assert set(small["loan_id"]) < set(large["loan_id"])

@@ -6,7 +6,7 @@ import pytest
 
 from vintagelab.designs.plan import Fifth, Selection
 from vintagelab.designs.replicas import separate_fits
-from vintagelab.designs.sampling import select
+from vintagelab.designs.sampling import divide
 
 ROWS = pl.DataFrame(
     {"loan_id": np.arange(2000) // 2, "outcome": (np.arange(2000) < 200).astype(int), "weight": 2.0}
@@ -14,7 +14,7 @@ ROWS = pl.DataFrame(
 
 
 def chosen(**keys):
-    return select(ROWS, Selection((2000,), **keys), [], seed=1)
+    return divide(ROWS, Selection((2000,), **keys), [], seed=1)
 
 
 def test_the_fifths_part_the_loans_evenly_and_each_has_its_complement():

@@ -12,7 +12,8 @@ from statsmodels.stats.multitest import multipletests
 import vintagelab
 from vintagelab.analyses.ageing.compute import losses
 from vintagelab.stats import significance
-from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights, delong_covariance, weighted_auc
+from vintagelab.stats.auc import auc, delong_covariance, weighted_auc
+from vintagelab.stats.bootstrap import bootstrap_aucs, draw_loans
 
 
 def tied_scores(seed, n=120):
@@ -47,8 +48,9 @@ def test_auc_equals_scikit_learns_with_ties(seed):
 def test_the_bootstrap_equals_a_slow_one_fed_the_same_draws(rows_per_loan):
     outcome, first, second = tied_scores(1)
     groups = np.arange(len(outcome)) // rows_per_loan
-    weights = np.hstack(list(bootstrap_weights(outcome, groups, 30, [1])))
-    fast = bootstrap_aucs(outcome, {"first": first, "second": second}, iter([weights]))
+    draws = list(draw_loans(outcome, groups, 30, [1]))
+    weights = np.hstack([counts[place] for counts, place in draws])
+    fast = bootstrap_aucs(outcome, {"first": first, "second": second}, iter(draws))
     for name, score in (("first", first), ("second", second)):
         drawn = [np.repeat(np.arange(len(outcome)), draw.astype(int)) for draw in weights.T]
         assert fast[name] == pytest.approx([roc_auc_score(outcome[rows], score[rows]) for rows in drawn])

@@ -61,9 +61,9 @@ class Cell:
     @cached_property
     def test(self) -> Scored:
         """The test rows that have every existing score. No model is judged on the others."""
-        own_period = months.period_name(pl.col("month"), self.study.period)
-        period = pl.lit(self.target.period) if self.target.period else own_period
-        rows = self.store.load(self.target.rows).with_columns(period=period)
+        rows = self.store.load(self.target.rows)
+        period = self.target.period or months.period_names(rows["month"], self.study.period)
+        rows = rows.with_columns(period=pl.lit(period))
         existing, is_scored = self._existing(rows)
         scores = self._with_ensembles(_loaded(self.files.main) | existing)
         given_no_event = _loaded(self.files.competing)

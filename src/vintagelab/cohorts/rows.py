@@ -64,7 +64,8 @@ def first_reason(*cases: tuple[pl.Expr, str]) -> pl.Expr:
 
 
 def columns_of(rows: pl.DataFrame, names: tuple[str, ...] | list[str]) -> pl.DataFrame:
-    return pl.DataFrame([rows["x"].struct.field(name) for name in names])
+    columns = rows["x"].struct.unnest()
+    return pl.DataFrame([columns[name] for name in names])
 
 
 def outcome_as_of(month: int | None, label: str = "outcome") -> pl.Expr:

@@ -52,6 +52,11 @@ class Selection:
         """The rows that its sample is drawn from."""
         return replace(self, sample=None)
 
+    @property
+    def undivided(self) -> "Selection":
+        """The rows before any random part of them is taken."""
+        return Selection(self.years, self.as_of, with_immature=self.with_immature)
+
 
 @dataclass(frozen=True)
 class Test:

@@ -3,23 +3,27 @@
 import numpy as np
 import polars as pl
 
-from vintagelab.cohorts.rows import IMMATURE, outcome_as_of
+from vintagelab.cohorts.rows import IMMATURE, columns_of, outcome_as_of
 from vintagelab.designs.plan import Selection
 
 _HOLDOUT, _SAMPLE, _FIFTH, _THINNING = range(1, 5)
 """Separate random streams."""
 
 
-def select(rows: pl.DataFrame, selection: Selection, features: list[str], seed: int) -> pl.DataFrame:
-    """The rows that a selection names, among those of its years."""
+def as_known(rows: pl.LazyFrame, selection: Selection) -> pl.LazyFrame:
+    """The rows of a selection's years that it can use, with their labels as they stood at its date."""
     wanted = pl.col("outcome").is_not_null()
     if selection.with_immature:
         wanted |= pl.col("excluded").eq_missing(IMMATURE)
     if selection.as_of is not None:
         wanted &= pl.col("known") <= selection.as_of
-    rows = rows.filter(wanted).with_columns(outcome_as_of(selection.as_of))
-    if "competing" in rows and rows["competing"].count():
-        rows = rows.with_columns(outcome_as_of(selection.as_of, "competing"))
+    is_labelled = pl.col("competing").is_not_null()
+    competing = pl.when(is_labelled).then(outcome_as_of(selection.as_of, "competing"))
+    return rows.filter(wanted).with_columns(outcome_as_of(selection.as_of), competing)
+
+
+def divide(rows: pl.DataFrame, selection: Selection, features: list[str], seed: int) -> pl.DataFrame:
+    """The random part of these rows that the selection names."""
     if held := selection.held_out:
         place = _places(rows, features, [seed, _HOLDOUT, held.repeat])
         rows = rows.filter((place < held.share) == held.is_test)
@@ -63,12 +67,9 @@ def number_groups(keys: pl.Series) -> np.ndarray:
 
 def features_identify_rows(rows: pl.DataFrame, features: list[str]) -> bool:
     """Whether two rows with the same features are very unlikely to be so by chance."""
-    sample = rows["x"].gather_every(len(rows) // 5_000 + 1)
-    chance = 1.0
-    for name in features:
-        counts = sample.struct.field(name).unique_counts().cast(pl.Int64)
-        chance *= float((counts * counts).sum()) / len(sample) ** 2
-    return chance * len(rows) < 0.005
+    sample = columns_of(rows, features).gather_every(len(rows) // 5_000 + 1)
+    matches = sample.select((pl.all().unique_counts() / len(sample)).pow(2).sum())
+    return bool(matches.to_numpy().prod() * len(rows) < 0.005)
 
 
 def _ranks_in_strata(

@@ -1,8 +1,7 @@
 """Labelled rows on disk, a file for each year, with a hash of every column's content."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,14 +9,17 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR
+from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR, columns_of
 from vintagelab.designs.census import Census, count_rows
 from vintagelab.designs.histories import Histories
 from vintagelab.designs.plan import Selection
-from vintagelab.designs.sampling import select
+from vintagelab.designs.sampling import as_known, divide
 from vintagelab.engine.cache import Entry
+from vintagelab.engine.recent import RecentFrames
 
 _ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_OF_THE_LIFE = ("opens", "entry", "duration", "cause", "contract")
+_RECENT = RecentFrames(budget_bytes=20_000_000)
 
 
 class Part(NamedTuple):
@@ -109,13 +111,26 @@ class Store:
         return tuple(part.path for part in self.narrowed(selection).parts)
 
     def load(self, selection: Selection) -> pl.DataFrame:
-        return _load(self.paths(selection), selection, self.features, self.seed)
+        """The selected rows, without the columns that only following a loan through time needs."""
+        if selection == selection.undivided:
+            return self._remember("rows", selection, lambda: self._read(selection))
+        return self._remember(
+            "rows",
+            selection,
+            lambda: divide(self.load(selection.undivided), selection, list(self.features), self.seed),
+        )
 
+    def load_features(self, selection: Selection) -> pl.DataFrame:
+        """The same rows' features. Text comes as categories, which every model and fold then reads faster."""
 
-@lru_cache(maxsize=1)
-def _load(
-    paths: tuple[Path, ...], selection: Selection, features: tuple[str, ...], seed: int
-) -> pl.DataFrame:
-    """Neighbouring jobs mostly want the same rows."""
-    rows = pl.concat([pl.read_parquet(path, glob=False) for path in paths], rechunk=True)
-    return select(rows, selection, list(features), seed)
+        def load() -> pl.DataFrame:
+            return columns_of(self.load(selection), self.features).cast({pl.String: pl.Categorical})
+
+        return self._remember("features", selection, load)
+
+    def _read(self, selection: Selection) -> pl.DataFrame:
+        rows = pl.scan_parquet(list(self.paths(selection)), glob=False).drop(_OF_THE_LIFE)
+        return as_known(rows, selection).drop("excluded").collect().rechunk()
+
+    def _remember(self, kind: str, selection: Selection, load: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        return _RECENT.get((kind, self.paths(selection), selection, self.features, self.seed), load)

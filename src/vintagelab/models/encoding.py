@@ -35,19 +35,23 @@ class Lookup:
     """A value for each level of a category, and one for any other."""
 
     def __init__(self, values: Mapping[str, Any], otherwise: Any) -> None:
-        self.levels = pl.Enum(list(values))
+        self.levels = list(values)
         self.values = np.array([*values.values(), otherwise])
         self.when_missing = values.get(MISSING, otherwise)
 
     def __call__(self, column: pl.Series) -> np.ndarray:
-        column = column.rename("level")  # polars would read some names as patterns
-        codes = column.cast(self.levels, strict=False).to_physical().to_numpy()
-        if codes.dtype.kind == "f":  # what is no level has become NaN
-            codes = np.fmin(codes, len(self.values) - 1).astype(np.intp)
-        found = self.values.take(codes)
-        if column.null_count():
-            found[column.is_null().to_numpy()] = self.when_missing
-        return found
+        # polars numbers the categories that are in use in a process, so both are held while their codes are.
+        categories = column.rename("level").cast(pl.Categorical)  # some names would pass for patterns
+        levels = pl.Series(self.levels, dtype=pl.Categorical)
+        known = levels.to_physical().to_numpy()
+        by_code = np.full(int(known.max(initial=0)) + 2, self.values[-1])
+        by_code[known] = self.values[:-1]
+        codes = categories.to_physical().to_numpy()
+        if not column.has_nulls():
+            return by_code.take(codes, mode="clip")
+        is_missing = np.isnan(codes)
+        found = by_code.take(np.where(is_missing, 0, codes).astype(np.intp), mode="clip")
+        return np.where(is_missing, self.when_missing, found)
 
 
 @dataclass(frozen=True)

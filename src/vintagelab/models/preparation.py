@@ -95,5 +95,7 @@ def prepare(recipe: Recipe, training: Training, seed: int) -> Prepared:
 
 
 def _levels(x: pl.DataFrame) -> dict[str, pl.Enum]:
-    categories = (column for column in x if column.dtype == pl.String)
-    return {column.name: pl.Enum(column.drop_nulls().unique().sort()) for column in categories}
+    categories = (column for column in x if not column.dtype.is_numeric())
+    return {
+        column.name: pl.Enum(column.drop_nulls().unique().cast(pl.String).sort()) for column in categories
+    }

@@ -133,7 +133,7 @@ def _cut(edges: dict[str, np.ndarray], x: pl.DataFrame) -> pl.DataFrame:
         names.append(f"over {limits[-1]:.10g}" if len(limits) else "any")
         values = column.to_numpy()
         places = np.where(np.isnan(values), len(names), np.searchsorted(limits, values))
-        return pl.Series(column.name, [*names, None])[places]
+        return pl.Series(column.name, [*names, None], pl.Categorical)[places]
 
     return pl.DataFrame([binned(column) if column.name in edges else column for column in x])
 

@@ -15,7 +15,6 @@ import cloudpickle
 import numpy as np
 import polars as pl
 
-from vintagelab.cohorts.rows import columns_of
 from vintagelab.designs.plan import MIN_EVENTS, Selection
 from vintagelab.designs.sampling import groups_of
 from vintagelab.designs.store import Store
@@ -45,16 +44,17 @@ def fit_job(store: Store, rows: Selection, recipe: Recipe, role: Role) -> Job:
 def load_training(store: Store, selection: Selection, role: Role) -> tuple[Training, int]:
     """The rows of a fit, and its seed."""
     rows = store.load(selection)
-    features = list(store.features)
+    x = store.load_features(selection)
     if role == "competing":
-        rows = rows.filter(pl.col("outcome") == 0).with_columns(outcome="competing")
+        x = x.filter(rows["outcome"] == 0)
+        rows = rows.filter(outcome=0).with_columns(outcome="competing")
     y = rows["outcome"].to_numpy().astype(np.int64)
     for count, name in ((y.sum(), "events"), (len(y) - y.sum(), "non-events")):
         if count < MIN_EVENTS:
             raise ValueError(f"a fit needs {MIN_EVENTS} {name}, and the training rows have {count}")
     repeats = [part.repeat for part in (selection.held_out, selection.sample, selection.fifth) if part]
     seed = int(np.random.default_rng([store.seed, selection.years[-1], *repeats]).integers(2**31 - 1))
-    return Training(columns_of(rows, features), y, groups_of(rows, features), rows["weight"].to_numpy()), seed
+    return Training(x, y, groups_of(rows, list(store.features)), rows["weight"].to_numpy()), seed
 
 
 def _fit(folder: Path, store: Store, selection: Selection, recipe: Recipe, role: Role) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def score_job(store: Store, rows: Selection, fit: Entry) -> Job:
 
 
 def _score(folder: Path, store: Store, selection: Selection, fit: Path) -> dict[str, Said]:
-    x = columns_of(store.load(selection), store.features)
+    x = store.load_features(selection)
     model = pickle.loads((fit / "model.pickle").read_bytes())
     with watched() as said:
         _save_scores(folder, model.score(x) if len(x) else np.empty(0))

@@ -1,13 +1,8 @@
-"""AUC, its paired bootstrap, and DeLong's covariance."""
-
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+"""AUC, and DeLong's covariance."""
 
 import numpy as np
-from scipy import sparse
 
 Z95 = 1.959963984540054
-_WEIGHTS_AT_ONCE = 4_000_000
 
 
 def auc(outcome: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> float:
@@ -79,56 +74,3 @@ def delong_covariance(
     """
     deviations = [np.bincount(groups, auc_influence(outcome, score, weights)) for score in scores]
     return np.einsum("ar,br->ab", deviations, deviations)
-
-
-def bootstrap_weights(
-    outcome: np.ndarray, groups: np.ndarray, draws: int, seed: list[int]
-) -> Iterator[np.ndarray]:
-    """Blocks of draws: how often each row is drawn. Whole loans are drawn, stratified by having an event."""
-    has_event = np.bincount(groups, outcome) > 0
-    strata = [stratum for stratum in (np.flatnonzero(has_event), np.flatnonzero(~has_event)) if len(stratum)]
-    place = np.argsort(np.concatenate(strata))[groups]
-    sizes = tuple(map(len, strata))
-    at_once = max(1, _WEIGHTS_AT_ONCE // len(outcome))
-    for first in range(0, draws, at_once):
-        yield _draw_counts(sizes, min(at_once, draws - first), (*seed, first))[place].astype(np.float32)
-
-
-@lru_cache(maxsize=16)
-def _draw_counts(sizes: tuple[int, ...], draws: int, seed: tuple[int, ...]) -> np.ndarray:
-    """Remembered, because every fit that is tested on the same loans meets the same draws."""
-    rng = np.random.default_rng(seed)
-    counts = np.empty((draws, sum(sizes)), np.uint8)
-    for draw in counts:
-        draw[:] = np.concatenate(
-            [np.bincount(rng.integers(size, size=size), minlength=size) for size in sizes]
-        )
-    return counts.T.copy()
-
-
-def bootstrap_aucs(
-    outcome: np.ndarray,
-    scores: Mapping[str, np.ndarray],
-    draws: Iterator[np.ndarray],
-    weights: np.ndarray | None = None,
-) -> dict[str, np.ndarray]:
-    """Each score's AUC in each draw. All that matters of a row is where it falls among the events' scores."""
-    tallies = {}
-    counts_for = np.ones(len(outcome), np.float32) if weights is None else weights.astype(np.float32)
-    for name, score in scores.items():
-        levels = np.unique(score[outcome == 1])
-        below = np.searchsorted(levels, score)
-        # Bins alternate: between two event scores, then equal to one. The events' own bins come after.
-        bins = np.where(
-            outcome == 1, 2 * len(levels) + 1 + below, 2 * below + (levels.take(below, mode="clip") == score)
-        )
-        shape = (3 * len(levels) + 1, len(score))
-        tallies[name] = sparse.csc_array((counts_for, bins, np.arange(len(score) + 1)), shape=shape)
-    aucs: dict[str, list[np.ndarray]] = {name: [] for name in scores}
-    for block in draws:
-        for name, tally in tallies.items():
-            goods, bads = np.split((tally @ block).astype(float), [2 * (tally.shape[0] // 3) + 1])
-            beaten = goods.cumsum(axis=0)[1::2] - goods[1::2] / 2
-            with np.errstate(invalid="ignore"):  # a draw of a few many-rowed loans may hold no non-event
-                aucs[name].append((bads * beaten).sum(axis=0) / (bads.sum(axis=0) * goods.sum(axis=0)))
-    return {name: np.concatenate(parts) for name, parts in aucs.items()}

@@ -44,7 +44,10 @@ class Pricing:
         """Of the good loans, and of the bad."""
         exposure: Any = self.costs.exposure
         if isinstance(exposure, str):
-            exposure = loans.column(exposure).fill_null(self._typical_exposure).clip(0).to_numpy()
+            given = loans.column(exposure)
+            exposure = (
+                (given.fill_null(self._typical_exposure) if given.has_nulls() else given).clip(0).to_numpy()
+            )
         exposure = exposure * loans.rows["weight"].to_numpy()
         return exposure * (1 - loans.outcome), exposure * loans.outcome
 
@@ -107,7 +110,7 @@ class Pricing:
 
 
 def _quantile(values: np.ndarray, shares: Any, loans: Scored) -> Any:
-    return np.quantile(values, shares, method="inverted_cdf", weights=loans.rows["weight"].to_numpy())
+    return np.quantile(values, shares, method="inverted_cdf", weights=loans.weights)
 
 
 def with_saving(costs: pl.DataFrame) -> pl.DataFrame:

@@ -11,7 +11,8 @@ from vintagelab.analyses.ranking.sampling_error import sketch
 from vintagelab.analyses.scored import Scored
 from vintagelab.metrics import METRICS
 from vintagelab.stats import measuring
-from vintagelab.stats.auc import auc, bootstrap_aucs, bootstrap_weights
+from vintagelab.stats.auc import auc
+from vintagelab.stats.bootstrap import bootstrap_aucs, draw_loans
 from vintagelab.stats.significance import normal_test
 from vintagelab.tables import Tables, labelled_with, numbers, stack, table
 
@@ -25,7 +26,7 @@ def bootstrap_auc(cell: Cell, test: Scored, draws: int) -> pl.DataFrame:
         # The seed follows the test rows alone, so every fit meets the same draws.
         held = cell.target.rows.held_out
         seed = [cell.study.seed, held.repeat if held else test.rows["month"].to_numpy().min()]
-        drawn = bootstrap_weights(test.outcome, test.groups, draws, seed)
+        drawn = draw_loans(test.outcome, test.groups, draws, seed)
         resampled = bootstrap_aucs(test.outcome, test.scores, drawn, test.weights)
     blank = {"loans": len(test.rows), "events": int(test.outcome.sum())} | dict.fromkeys(
         [*_STATISTICS, "note", "draws"]
