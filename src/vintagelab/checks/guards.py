@@ -79,7 +79,7 @@ def _guard(
 def _even_sample(paths: tuple[Path, ...], labelled_rows: int) -> pl.DataFrame:
     step = labelled_rows // SAMPLE_ROWS + 1
     parts = (pl.read_parquet(path, columns=["outcome", "weight", "x"], glob=False) for path in paths)
-    return pl.concat(part.filter(_IS_LABELLED).gather_every(step) for part in parts)
+    return pl.concat(part[part["outcome"].is_not_null().arg_true().gather_every(step)] for part in parts)
 
 
 def _check_existing_scores(study: Study, paths: tuple[Path, ...]) -> Iterator[Note]:

@@ -22,13 +22,12 @@ def repeated_rows(
     @cache
     def fingerprints(years: tuple[int, ...]) -> pl.DataFrame:
         scan = pl.scan_parquet(list(store.paths(Selection(years))), glob=False)
-        scan = scan.filter(pl.col("outcome").is_not_null())
-        if is_snapshots:
-            return scan.select("fingerprint", obligor=pl.col("loan_id").hash()).unique().collect()
-        return scan.select("fingerprint").collect()
+        obligor = {"obligor": pl.col("loan_id").hash()} if is_snapshots else {}
+        return scan.filter(pl.col("outcome").is_not_null()).select("fingerprint", **obligor).collect()
 
     if splits[0].training.held_out:
         rows = fingerprints(splits[0].training.years)
+        rows = rows.unique() if is_snapshots else rows
         if (copies := len(rows) - rows["fingerprint"].n_unique()) >= _REPEATED_SHARE * len(rows):
             effect = "Repeated rows are kept on one side of each split, but they count twice."
             if store.loans_recur:
@@ -46,7 +45,7 @@ def repeated_rows(
         if tested[0] in trained or not len(later := fingerprints(tested)):
             continue
         repeated = later.join(fingerprints(trained), on="fingerprint", how="semi")
-        if is_snapshots:
+        if is_snapshots and len(repeated):
             repeated = repeated.join(fingerprints(trained), on=later.columns, how="anti")
         shares[trained[-1], tested[0]] = len(repeated) / len(later)
     (vintage, year), share = max(shares.items(), key=lambda entry: entry[1], default=((0, 0), 0))

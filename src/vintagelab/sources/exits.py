@@ -1,5 +1,7 @@
 """What the codes in an exit column mean."""
 
+from functools import cache
+
 import polars as pl
 
 from vintagelab.sources.spells import Exit
@@ -15,16 +17,21 @@ def read_exits(texts: pl.Series, exits: Exits) -> pl.DataFrame:
     A number that is not listed is another exit. For any other text that is not, `exit` is null.
     """
     # Sorted so that a code which the user lists wins over a default that has the same code.
-    meanings = {
-        label: int(Exit[kind.upper()])
-        for kind, codes in sorted(exits, key=lambda entry: entry[0] in exits.model_fields_set)
-        for label in as_labels(pl.Series(codes, dtype=pl.String)).drop_nulls()
-    }
+    meanings = _meanings(tuple(sorted(exits, key=lambda entry: entry[0] in exits.model_fields_set)))
     label = pl.lit(as_labels(texts.replace("", None)))
     listed = label.replace_strict(meanings, default=None, return_dtype=pl.Int8)
     listed = pl.when(label.is_null() & _is_blank(texts)).then(Exit.OPEN).otherwise(listed)
     unlisted = pl.when(label.str.contains(r"^\d+$")).then(Exit.OTHER)
     return pl.select(exit=pl.coalesce(listed, unlisted).cast(pl.Int8), listed=listed.is_not_null())
+
+
+@cache
+def _meanings(listed: tuple[tuple[str, tuple[str, ...]], ...]) -> dict[str, int]:
+    return {
+        label: int(Exit[kind.upper()])
+        for kind, codes in listed
+        for label in as_labels(pl.Series(codes, dtype=pl.String)).drop_nulls()
+    }
 
 
 def _is_blank(texts: pl.Series) -> pl.Series:
