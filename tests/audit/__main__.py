@@ -8,7 +8,7 @@ import sys
 import time
 from collections import Counter
 
-from audit.world import MOST_FALSE, every_world, tally
+from audit.world import COVERAGE, MOST_FALSE, every_world, tally
 from joblib import Parallel, delayed
 
 
@@ -26,7 +26,8 @@ def rows(world, total, studies):
         no = total[question, "no"] / studies
         yield f"| {world.name} | `{question}` | {truth} | {studies:,} | {yes:.1%} | {no:.0%} |", passes
     for name in (key for key in total if isinstance(key, str)):
-        yield f"| {world.name} | {name} | | {studies:,} | {total[name] / studies:.1%} | |", True
+        held = total[name] / studies
+        yield f"| {world.name} | {name} | | {studies:,} | {held:.1%} | |", COVERAGE[0] <= held <= COVERAGE[1]
 
 
 def main():

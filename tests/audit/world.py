@@ -12,6 +12,7 @@ import polars as pl
 import vintagelab
 
 MOST_FALSE = 0.07
+COVERAGE = (0.85, 0.95)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class World:
     is_hopeless: bool = False
     """Whether no test could keep its size here, so that the rate is shown and not judged."""
     shares: Callable | None = None
-    """Takes the results, and returns further rates to average, such as an interval's coverage."""
+    """Takes the results, and says whether each 90% band held. The rates must lie within `COVERAGE`."""
 
 
 def every_world():

@@ -8,8 +8,8 @@ from known_books import Book, runoff
 MONTHS = 24
 
 
-def _book(seed, **world):
-    book = Book(size=10_000, seed=seed, **world)
+def _book(seed, size, **world):
+    book = Book(size=size, seed=seed, **world)
     return book.study(**runoff(months=MONTHS, paths=40)) | {"seed": seed}, book.table()
 
 
@@ -21,8 +21,9 @@ def _coverage(results):
 
 
 WORLDS = [
-    World("run-off, no common shock", _book, studies=300, shares=_coverage),
     World(
-        "run-off, a lasting shock", partial(_book, shock=0.25, persistence=0.9), studies=300, shares=_coverage
-    ),
+        f"run-off, {size:,} loans, {name}", partial(_book, size=size, **shock), studies=300, shares=_coverage
+    )
+    for size in (10_000, 3_000)
+    for name, shock in {"no common shock": {}, "a lasting shock": {"shock": 0.25, "persistence": 0.9}}.items()
 ]

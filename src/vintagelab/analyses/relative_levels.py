@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import polars.selectors as cs
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri, ndtri, stdtrit
 
 from vintagelab.analyses.spans import YEAR, with_answers
 from vintagelab.analyses.tallies import design_effect, pool
@@ -21,7 +21,10 @@ from vintagelab.stats.within import PROBIT, shifted_to_match
 
 _MOST_CORRELATION = 0.24
 """The highest asset correlation in the Basel formulas for companies."""
+_MOST_HIDDEN_BIAS = 2
 _SURENESS = 0.99
+_ROUGHNESS = 0.02
+"""No real economy follows any of the ways exactly. This relative error shows only past a thousand events."""
 _WAYS = cs.starts_with("way_")
 RATIOS = {
     "ratio": pl.col("effect").exp(),
@@ -47,7 +50,7 @@ def judge_parts(
         has_rivals=pl.len().over(book) > 1,
     )
     tests: list[Testable] = [
-        CountRatio(row["events"], row["expected_at_level"], row["trials"], row["design_effect"])
+        _test(row)
         if row["has_rivals"] and row["trials"] and not np.isnan(row["expected"])
         else Estimate(np.nan)
         for row in parts.iter_rows(named=True)
@@ -55,6 +58,12 @@ def judge_parts(
     judged = with_answers(parts, tests, np.log(matters), either_way=True).fill_nan(None)
     is_unearned = pl.col("model").is_in(lucky) & (pl.col("answer") == "no")
     return judged.with_columns(answer=pl.when(is_unearned).then(pl.lit("undecided")).otherwise("answer"))
+
+
+def _test(part: dict[str, float]) -> CountRatio:
+    expected = part["expected_at_level"]
+    widening = part["design_effect"] + _ROUGHNESS**2 * expected
+    return CountRatio(part["events"], expected, part["trials"], widening)
 
 
 def _with_expectations(tallies: pl.DataFrame) -> pl.DataFrame:
@@ -68,9 +77,23 @@ def _with_expectations(tallies: pl.DataFrame) -> pl.DataFrame:
     misses = ndtri((observed + 0.5) / (sizes + 1)) - ndtri(predicted / sizes)
     steepest = _steepest_slope(np.average(misses**2, weights=predicted), tallies.select(YEAR).n_unique())
     ways = [expected * (observed / predicted)[period]]
-    for factor, slope in product((1, observed.sum() / predicted.sum()), (1, steepest)):
+    for factor, slope in product(_factors(tallies), (1, steepest)):
         ways.append(loans * shifted_to_match(factor * expected / loans, period, loans, events, PROBIT, slope))
     return tallies.with_columns(**{f"way_{number}": way for number, way in enumerate(ways)})
+
+
+def _factors(tallies: pl.DataFrame) -> list[float]:
+    """The biases that the PDs may all share: none, the one seen, and any that the years' luck hides."""
+    years = tallies.group_by(YEAR).agg(pl.sum("events", "expected")).sort("period")
+    events, expected = years.select("events", "expected").to_numpy().T
+    seen = events.sum() / max(expected.sum(), 1e-9)
+    doubt = 0.0
+    if len(years) > 1:
+        scatter = np.log((events + 0.5) / (expected + 0.5)).var(ddof=1) - np.mean(1 / (events + 0.5))
+        doubt = stdtrit(len(years) - 1, _SURENESS) * np.sqrt(max(scatter, 0) / len(years))
+    hidden = min(np.exp(doubt), _MOST_HIDDEN_BIAS)
+    # A low bias looks like PDs that are too steep, so it is allowed for only as far as some of it shows.
+    return [1, seen, seen * hidden, seen * float(np.clip(seen, 1 / hidden, 1))]
 
 
 def _steepest_slope(squared_miss: float, years: int) -> float:
