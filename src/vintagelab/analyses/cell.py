@@ -24,7 +24,7 @@ Scores = dict[str, np.ndarray]
 
 def class_thresholds(training: Scored, aim: str = "youden") -> dict[str, float]:
     """By default Youden's, at which a yes or no ranks loans best."""
-    scores = training.fold_scores if training.smaller_class else {}
+    scores = training.fold_scores if training.has_both_classes else {}
     return {
         model: best_class_threshold(training.outcome, score, aim, training.weights)
         for model, score in scores.items()

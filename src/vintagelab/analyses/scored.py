@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,12 +27,18 @@ class Scored:
     def where(self, mask: np.ndarray) -> "Scored":
         if mask.all():
             return self
+        kept: Any = np.flatnonzero(mask)
+        if len(kept) and kept[-1] - kept[0] < len(
+            kept
+        ):  # a period's rows mostly lie together, and need no copy
+            kept = slice(kept[0], kept[-1] + 1)
+        rows = self.rows[kept] if isinstance(kept, slice) else self.rows.filter(mask)
         kinds = (self.scores, self.fold_scores, self.competing_scores)
-        return Scored(self.rows.filter(mask), *({name: kind[name][mask] for name in kind} for kind in kinds))
+        return Scored(rows, *({name: kind[name][kept] for name in kind} for kind in kinds))
 
     def plain_aucs(self) -> pl.DataFrame:
         """A row of `model, auc` for each score, with no interval. There is none without both classes."""
-        scores = self.scores if len(self.rows) and self.smaller_class else {}
+        scores = self.scores if self.has_both_classes else {}
         return table(
             {"model": model, "auc": auc(self.outcome, score, self.weights)} for model, score in scores.items()
         )
@@ -54,8 +61,12 @@ class Scored:
 
     @cached_property
     def groups(self) -> np.ndarray:
-        ids = self.rows["loan_id"]
+        ids = self.rows["loan_id"].hash()
         return np.arange(len(ids)) if ids.n_unique() == len(ids) else number_groups(ids)
+
+    @property
+    def has_both_classes(self) -> bool:
+        return 0 < self.outcome.sum() < len(self.outcome)
 
     @cached_property
     def smaller_class(self) -> int:

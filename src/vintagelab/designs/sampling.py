@@ -48,21 +48,21 @@ def _thinned(rows: pl.DataFrame, most: int, seed: list[int]) -> pl.DataFrame:
 
 def groups_of(rows: pl.DataFrame, features: list[str]) -> np.ndarray:
     """A number for each row, shared by rows of one loan, or by rows that are copies of each other."""
-    key = "loan_id"
-    if rows[key].n_unique() == len(rows):
-        key = "fingerprint"
-        if rows[key].n_unique() == len(rows) or not features_identify_rows(rows, features):
+    keys = rows["loan_id"].hash()
+    if keys.n_unique() == len(rows):
+        keys = rows["fingerprint"]
+        if keys.n_unique() == len(rows) or not features_identify_rows(rows, features):
             return np.arange(len(rows))
-    return number_groups(rows[key])
+    return number_groups(keys)
 
 
 def number_groups(keys: pl.Series) -> np.ndarray:
-    first_row = (
-        keys.to_frame("key")
-        .select(pl.int_range(pl.len()).alias("row"), "key")
-        .select(pl.min("row").over("key"))
+    """Numbers the keys from 0, in order of appearance."""
+    first_rows = (
+        keys.to_frame("key").with_row_index().select(pl.min("index").over("key")).to_series().to_numpy()
     )
-    return first_row.to_series().rank("dense").to_numpy().astype(np.int64) - 1
+    is_first = first_rows == np.arange(len(keys))
+    return (np.cumsum(is_first) - 1)[first_rows]
 
 
 def features_identify_rows(rows: pl.DataFrame, features: list[str]) -> bool:

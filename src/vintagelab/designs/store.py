@@ -124,13 +124,13 @@ class Store:
         """The same rows' features. Text comes as categories, which every model and fold then reads faster."""
 
         def load() -> pl.DataFrame:
-            return columns_of(self.load(selection), self.features).cast({pl.String: pl.Categorical})
+            return columns_of(self.load(selection), self.features).cast({pl.String: pl.Categorical}).rechunk()
 
         return self._remember("features", selection, load)
 
     def _read(self, selection: Selection) -> pl.DataFrame:
         rows = pl.scan_parquet(list(self.paths(selection)), glob=False).drop(_OF_THE_LIFE)
-        return as_known(rows, selection).drop("excluded").collect().rechunk()
+        return as_known(rows, selection).drop("excluded").collect()
 
     def _remember(self, kind: str, selection: Selection, load: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         return _RECENT.get((kind, self.paths(selection), selection, self.features, self.seed), load)

@@ -16,6 +16,8 @@ from vintagelab.engine.jobs import Job, installation, perform, perform_on_cluste
 from vintagelab.errors import StudyError
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+_RETURN_MEMORY_SOON = {"_RJEM_MALLOC_CONF": "dirty_decay_ms:100,muzzy_decay_ms:0"}
+"""polars' allocator would keep freed pages for a second and a half, by when the next job has its own."""
 
 
 class Workers(NamedTuple):
@@ -36,7 +38,7 @@ def local_workers(count: int, preload: Sequence[str] = ()) -> Iterator[Workers]:
     # loky starts fresh processes, as polars needs, and does not rerun the caller's script in them.
     from joblib.externals.loky import ProcessPoolExecutor
 
-    env = dict.fromkeys(_ONE_THREAD, "1") | {"MPLBACKEND": "agg"}
+    env = dict.fromkeys(_ONE_THREAD, "1") | _RETURN_MEMORY_SOON | {"MPLBACKEND": "agg"}
     executor = ProcessPoolExecutor(count, env=env, initializer=_start, initargs=(os.getpid(), preload))
     try:
         executor.submit(os.getpid)  # loky starts them on the first call
