@@ -60,12 +60,13 @@ def _held_out_rates(cells: np.ndarray, outcome: np.ndarray) -> np.ndarray:
     """Each row's event rate among the other folds' rows of its cell."""
     count = cells.max() + 1
     fold = np.random.default_rng(0).integers(_FOLDS, size=len(cells))
-    rates = np.empty(len(cells))
-    for held in (fold == at for at in range(_FOLDS)):
-        events = np.bincount(cells[~held], outcome[~held], count)
-        rows = np.bincount(cells[~held], minlength=count)
-        rates[held] = ((events + 2 * outcome.mean()) / (rows + 2))[cells[held]]
-    return rates
+    places = cells * _FOLDS + fold
+
+    def in_other_folds(amounts: np.ndarray | None) -> np.ndarray:
+        by_fold = np.bincount(places, amounts, count * _FOLDS).reshape(count, _FOLDS)
+        return by_fold.sum(axis=1)[cells] - by_fold.ravel()[places]
+
+    return (in_other_folds(outcome) + 2 * outcome.mean()) / (in_other_folds(None) + 2)
 
 
 def _share_in_pure_cells(cells: np.ndarray, outcome: np.ndarray) -> float:

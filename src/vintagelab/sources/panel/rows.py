@@ -49,13 +49,14 @@ class PanelRows:
             for cells, lines in table.read_stored(
                 self.keys, date=mapped.month, thin=self.thinner.rows_to_keep
             ):
+                months = self.thinner.take_months(lines)
                 if cells.is_empty():
                     continue
                 if not self._first_rows:
                     self.reader = ColumnReader.of(table, cells, self.data)
                 cells = cells.with_columns(as_text(cells[mapped.id]))
                 rows = PanelBatch(cells, lines, table, PanelCells(self.reader, self.data)).rows(self.tally)
-                rows = rows.with_columns(end=rows["start"] + self.thinner.months_of(lines) - 1)
+                rows = rows.with_columns(end=rows["start"] + months - 1)
                 # The categories live only as long as a column that uses them.
                 self._ids = cells[mapped.id].cast(self._ids.dtype)
                 carried = cells.select(pl.selectors.by_name(self.carried)).to_struct()

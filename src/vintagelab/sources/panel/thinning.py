@@ -19,19 +19,23 @@ class Thinner:
         self.deciding = deciding
         self.watch = watch
         self._meanings = PanelCells(ColumnReader("", data, None), data)
-        self._lines = np.zeros(0, np.uint32)
-        self._months = np.zeros(0, np.int32)
+        self._month_of: dict[object, int | None] = {}
+        self._lines: list[np.ndarray] = []
+        self._months: list[np.ndarray] = []
 
     def rows_to_keep(self, batch: Batch) -> np.ndarray:
         """The cells are as the file has them, and may include lines that hold no loan."""
-        kept = np.flatnonzero(~self._continues(batch.cells))
-        self._lines = batch.lines.to_numpy()[kept]
-        self._months = np.diff(kept, append=len(batch.lines)).astype(np.int32)
-        return kept
+        is_kept = ~self._continues(batch.cells)
+        self._lines.append(batch.lines.to_numpy()[is_kept])
+        self._months.append(np.diff(np.flatnonzero(is_kept), append=len(is_kept)).astype(np.int32))
+        return is_kept
 
-    def months_of(self, lines: pl.Series) -> pl.Series:
-        """How many monthly rows each of these lines of the latest batch stands for."""
-        return pl.Series(self._months[np.searchsorted(self._lines, lines.to_numpy())])
+    def take_months(self, lines: pl.Series) -> pl.Series:
+        """How many monthly rows each line stands for. They are among those kept since this was last asked."""
+        months = np.concatenate(self._months)[np.searchsorted(np.concatenate(self._lines), lines.to_numpy())]
+        self._lines = []
+        self._months = []
+        return pl.Series(months)
 
     def _continues(self, cells: pl.DataFrame) -> np.ndarray:
         never = np.zeros(len(cells), bool)
@@ -54,5 +58,9 @@ class Thinner:
         return continues.fill_null(False).to_numpy()
 
     def _read_months(self, values: pl.Series) -> pl.DataFrame:
-        months = self._meanings.reporting_months(tidy(values))
+        """Most batches hold no month that the one before did not."""
+        texts = values.to_list()
+        if not self._month_of.keys() >= set(texts):
+            self._month_of = dict(zip(texts, self._meanings.reporting_months(tidy(values)), strict=True))
+        months = pl.Series([self._month_of[text] for text in texts], dtype=pl.Int32)
         return pl.DataFrame({"month": months, "spelling": np.arange(len(values), dtype=np.int32)})

@@ -15,6 +15,8 @@ from vintagelab.sources.tabular.ledger import CAPTION, EMPTY, REPEATED_HEADER, T
 
 HEAD_ROWS = 50
 """How many rows are searched for the header."""
+_THINNED_ROWS = 100_000
+_MOST_WAITING = 12
 _SUMMARY = r"(?i)^\s*((\d{4}|grand|sub) ?)?(totals?|average)( \d{4})?:?\s*$"
 
 
@@ -63,25 +65,34 @@ class Table:
         """The columns in `keys`, which maps each to the study key that names it, in their stored types.
 
         Empty cells are null. Lines that hold no loan go to the ledger. The column `date`, or else
-        `outcome`, tells a row of totals from a loan that only starts with such a word. `thin` picks, from the
+        `outcome`, tells a row of totals from a loan that only starts with such a word. `thin` marks, from the
         untidied cells, the rows that are worth handing on. The others count as data.
         """
         positions = {column: self.position(column, key) for column, key in keys.items()}
-        for stored, lines in self.load(sorted(set(positions.values()))):
-            if thin:
-                kept = thin(
-                    Batch(pl.DataFrame({name: stored[str(at)] for name, at in positions.items()}), lines)
-                )
-                self.ledger.rows += len(lines) - len(kept)
-                if len(kept) < len(lines):
-                    stored = stored.gather(kept)
-                    lines = lines.gather(kept)
+        loaded = self.load(sorted(set(positions.values())))
+        for stored, lines in self._thinned(loaded, positions, thin) if thin else loaded:
             cells = pl.DataFrame([tidy(stored[str(at)]).rename(name) for name, at in positions.items()])
             batch = Batch(cells, lines)
             if self.separator is not None:
                 batch = self._without_filler(batch, stored, date, outcome)
             self.ledger.rows += len(batch.lines)
             yield batch
+
+    def _thinned(
+        self, loaded: Iterator[Batch], positions: dict[str, int], thin: Callable[[Batch], np.ndarray]
+    ) -> Iterator[Batch]:
+        """What is left of several batches goes on as one, since every later step has a cost for each."""
+        waiting: list[Batch] = []
+        for stored, lines in loaded:
+            named = pl.DataFrame({name: stored[str(at)] for name, at in positions.items()})
+            is_kept = thin(Batch(named, lines))
+            self.ledger.rows += len(lines) - int(is_kept.sum())
+            waiting.append(Batch(stored.filter(is_kept), lines.filter(pl.Series(is_kept))))
+            if sum(len(batch.lines) for batch in waiting) >= _THINNED_ROWS or len(waiting) >= _MOST_WAITING:
+                yield _joined(waiting)
+                waiting = []
+        if waiting:
+            yield _joined(waiting)
 
     def _without_filler(
         self, batch: Batch, stored: pl.DataFrame, date: str | None, outcome: str | None
@@ -140,6 +151,11 @@ class Table:
             .then(pl.lit(TOTAL))
         )
         return stored.select(pl.all().fill_null("").str.strip_chars()).select(reason).to_series()
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    cells, lines = zip(*batches, strict=True)
+    return Batch(pl.concat(cells, rechunk=True), pl.concat(lines, rechunk=True))
 
 
 def _is_no_loan(cells: pl.DataFrame, date: str | None, outcome: str | None) -> pl.Series | None:
