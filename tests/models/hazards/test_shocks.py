@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vintagelab.models.hazards.shocks import Shape, Shocks, infer_shocks
+from vintagelab.models.hazards.shocks import Shape, Shocks, beside_others, infer_shocks
 
 PAST, AHEAD, EVENTS = 60, 6, 200.0
 
@@ -36,3 +36,15 @@ def test_draws_follow_the_textbook_normal_posterior():
     )
     assert drawn.mean(axis=1) == pytest.approx(covariance @ np.pad(score, (0, AHEAD)), abs=0.006)
     assert np.cov(drawn) == pytest.approx(covariance, abs=0.002)
+
+
+def test_an_exit_too_rare_to_show_shocks_follows_one_that_shows_them():
+    rare = infer_shocks(np.zeros(PAST), np.zeros((PAST, PAST)), step=1)
+
+    def chance_of_lasting(*others):
+        shocks = beside_others(rare, [infer_shocks(*seen(other), step=1) for other in others])
+        return shocks.chances @ shocks.is_lasting
+
+    assert chance_of_lasting() == pytest.approx(0.5)
+    assert chance_of_lasting(np.sin(np.arange(PAST) / 8)) == pytest.approx(0.9**2 + 0.1**2, abs=0.001)
+    assert chance_of_lasting(0) < 0.25

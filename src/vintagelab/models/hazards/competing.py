@@ -1,17 +1,19 @@
 """Every exit together. With odds o against staying, an exit's chance is o / (1 + the sum of all odds)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from vintagelab.models.hazards.additive import Shortcut, learn_shortcut
+from vintagelab.models.hazards.errors import Errors
 from vintagelab.models.hazards.exits import CAUSES
 from vintagelab.models.hazards.hazard import Hazard
 from vintagelab.models.hazards.motion import AGE, Motion
 from vintagelab.models.hazards.sampling import Outline
+from vintagelab.models.hazards.shocks import beside_others
 from vintagelab.sources.macro.economy import Economy
 
 _HIGHEST_LOG_ODDS = 30
@@ -111,9 +113,14 @@ class Hazards:
         shape = (len(past), 2, past.shape[1] + math.ceil(horizon / self.step), paths)
         normals = np.tensordot(np.linalg.cholesky(correlation), rng.standard_normal(shape), 1)
         return {
-            cause: Draws(*(part.astype(np.float32) for part in hazard.errors.draw(own, rng)))
-            for (cause, hazard), own in zip(self.by_cause.items(), normals, strict=True)
+            cause: Draws(*(part.astype(np.float32) for part in self._errors_of(cause).draw(own, rng)))
+            for cause, own in zip(self.by_cause, normals, strict=True)
         }
+
+    def _errors_of(self, cause: str) -> Errors:
+        own = self.by_cause[cause].errors
+        others = [hazard.errors.shocks for other, hazard in self.by_cause.items() if other != cause]
+        return replace(own, shocks=beside_others(own.shocks, others))
 
 
 def _errors(hazard: Hazard, x: pl.DataFrame, draws: Draws, period: int) -> np.ndarray:

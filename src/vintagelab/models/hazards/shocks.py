@@ -4,7 +4,7 @@ It is a lasting part, which is autoregressive, plus a passing part. Their sizes 
 estimated once but weighed over a grid, so that a short history leaves them uncertain.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ _MONTHLY_MOVES = (0.03, 0.05, 0.08, 0.13, 0.2, 0.32)
 _PERSISTENCE = (0.7, 0.85, 0.93, 0.985)
 _SMALLEST_LASTING = 0.1
 _PASSING = (0.06, 0.12, 0.24, 0.5)
-_CHANCE_OF_LASTING = 0.5
 _CHANCE_OF_PASSING = 0.3
-"""Before any data."""
+"""Before any data. A lasting part is then as likely as not."""
+_AGREEMENT = 0.9
+"""The chance that an exit has lasting shocks in a book that is prone to them, and none in one that is not."""
 _NEGLIGIBLE = 1e-4
 
 
@@ -38,7 +39,7 @@ class Shape(NamedTuple):
 def _prior(step: int) -> dict[Shape, float]:
     kinds = [(move / np.sqrt(1 - kept**2), kept) for move, kept in product(_MONTHLY_MOVES, _PERSISTENCE)]
     kinds = [kind for kind in kinds if kind[0] >= _SMALLEST_LASTING]
-    lasting = {(0.0, 0.0): 1 - _CHANCE_OF_LASTING} | dict.fromkeys(kinds, _CHANCE_OF_LASTING / len(kinds))
+    lasting = {(0.0, 0.0): 0.5} | dict.fromkeys(kinds, 0.5 / len(kinds))
     passing = {0.0: 1 - _CHANCE_OF_PASSING} | dict.fromkeys(_PASSING, _CHANCE_OF_PASSING / len(_PASSING))
     return {
         Shape(size, persistence**step, noise): lasting[size, persistence] * passing[noise]
@@ -62,6 +63,10 @@ class Shocks:
     def size(self) -> float:
         """The standard deviation of the past shocks."""
         return float(self.past.std())
+
+    @property
+    def is_lasting(self) -> np.ndarray:
+        return np.array([shape.lasting > 0 for shape in self.shapes])
 
     def _solved(self, shape: Shape, right: np.ndarray) -> np.ndarray:
         past = np.arange(len(self.score))
@@ -104,3 +109,13 @@ def infer_shocks(score: np.ndarray, information: np.ndarray, step: int) -> Shock
     chances = chances[kept] / chances[kept].sum()
     shapes = list(prior)
     return Shocks(score, information, [shapes[at] for at in kept], chances, chances @ np.array(means)[kept])
+
+
+def beside_others(own: Shocks, others: list[Shocks]) -> Shocks:
+    """A rare exit cannot show its shocks, but an economy that moves the other exits is likely to move it."""
+    found = np.array([other.chances @ other.is_lasting for other in others])
+    if_prone = _AGREEMENT * found + (1 - _AGREEMENT) * (1 - found)
+    prone = if_prone.prod() / (if_prone.prod() + (1 - if_prone).prod())
+    lasting = _AGREEMENT * prone + (1 - _AGREEMENT) * (1 - prone)
+    chances = own.chances * np.where(own.is_lasting, lasting, 1 - lasting)
+    return replace(own, chances=chances / chances.sum())
