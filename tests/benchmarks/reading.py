@@ -1,4 +1,4 @@
-"""Times reading and labelling on one worker and an empty cache, in CPU seconds, best of a few runs.
+"""Times reading and labelling on an empty cache, in seconds on the clock, best of a few runs.
 
 python tests/benchmarks/reading.py WORK_FOLDER [--loans 50000] [--against OTHER_CHECKOUT] [--only NAME ...]
 
@@ -6,9 +6,7 @@ Each case runs in a process of its own, after a warm-up that leaves imports and 
 """
 
 import argparse
-import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -62,15 +60,15 @@ def write_books(book, loans):
         shutil.make_archive(str(book / "freddie"), "zip", book / "freddie")
 
 
-def plan(data, outcome):
+def plan(data, outcome, jobs=1):
     import vintagelab
 
     study = {"data": data, "outcome": outcome, "models": {"logistic": {}}, "walk_forward": {}}
     with TemporaryDirectory() as cache:
-        vintagelab.plan(study, cache=cache, jobs=1, quiet=True)
+        vintagelab.plan(study, cache=cache, jobs=jobs, quiet=True)
 
 
-def measure(work, loans, name, repeats):
+def measure(work, loans, name, repeats, jobs):
     if name == "unskimmed":
         from vintagelab.sources.agency import blocks
 
@@ -78,16 +76,16 @@ def measure(work, loans, name, repeats):
     plan(*cases(work / "2000", 2000)[name])
     seconds = []
     for _ in range(repeats):
-        started = time.process_time()
-        plan(*cases(work / str(loans), loans)[name])
-        seconds.append(time.process_time() - started)
-    print(json.dumps([min(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6]))
+        started = time.perf_counter()
+        plan(*cases(work / str(loans), loans)[name], jobs)
+        seconds.append(time.perf_counter() - started)
+    print(min(seconds))
 
 
-def in_checkout(checkout, name):
-    environment = {**os.environ, "PYTHONPATH": str(checkout / "src"), "POLARS_MAX_THREADS": "1"}
+def in_checkout(checkout, name, jobs):
+    environment = {**os.environ, "PYTHONPATH": str(checkout / "src"), "POLARS_MAX_THREADS": str(jobs)}
     words = [sys.executable, __file__, *sys.argv[1:], "--measure", name]
-    return json.loads(subprocess.run(words, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+    return float(subprocess.run(words, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def main():
@@ -95,22 +93,23 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--loans", type=int, default=50_000, help="in each of four vintages")
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--jobs", type=int, default=1, help="with more, the workers' start counts too")
     parser.add_argument("--against", type=Path)
     parser.add_argument("--only", nargs="+")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
     work = options.work.resolve()
     if options.measure:
-        measure(work, options.loans, options.measure, options.repeats)
+        measure(work, options.loans, options.measure, options.repeats, options.jobs)
         return
     for loans in (2000, options.loans):
         write_books(work / str(loans), loans)
     for name in options.only or cases(work, options.loans):
-        seconds, peak = in_checkout(CHECKOUT, name)
-        line = f"{name:12}{seconds:7.2f} s{peak:6.2f} GB"
+        seconds = in_checkout(CHECKOUT, name, options.jobs)
+        line = f"{name:12}{seconds:7.2f} s"
         if options.against:
-            theirs, their_peak = in_checkout(options.against, name)
-            line += f"    against{theirs:7.2f} s{their_peak:6.2f} GB: {theirs / seconds:.1f} times as fast"
+            theirs = in_checkout(options.against, name, options.jobs)
+            line += f"    against{theirs:7.2f} s: {theirs / seconds:.1f} times as fast"
         print(line, flush=True)
 
 

@@ -7,6 +7,7 @@ is timed while it compiles its kernels.
 """
 
 import argparse
+import compileall
 import io
 import os
 import resource
@@ -85,6 +86,7 @@ def main(work, data, names, jobs):
     sources = (work / "src", ROOT / "src")
     (work / "warm-up.toml").write_text(WARM_UP)
     for source in sources:
+        compileall.compile_dir(source, quiet=1)  # as an install does
         run(source, work / "warm-up.toml", jobs)
     studies = sorted(path for path in (work / "studies").glob("*.toml") if path.stem != "long-time-frame")
     rows = []

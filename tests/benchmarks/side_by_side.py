@@ -4,22 +4,28 @@
 
 The baseline is careful_script.py, or any script that can be called as `SCRIPT FOLDER FIRST_YEAR LAST_YEAR
 OUT.csv` and writes `model` and `auc_mean` columns. With `--alone` there is none. Each contender starts just
-after the files have been read once, so that both meet the same page cache.
+after the files have been read once, so that both meet the same page cache. `--files text zips` also times
+vintagelab on a zip for each year, and `--files zips` keeps no text.
 """
 
 import argparse
+import compileall
 import json
 import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import psutil
+from isal import isal_zlib
 
 import vintagelab
+from vintagelab.sources.files import MARKER
 
 BASELINE = Path(__file__).with_name("careful_script.py")
 STUDY = Path(__file__).parents[2] / "studies" / "long-time-frame.toml"
@@ -31,6 +37,7 @@ SIZES = {
     "large": ({"loans_per_year": 500_000, "years": (2002, 2007), "until": 2030}, (2002, 2002)),
     "short": ({"loans_per_year": 500_000, "years": (2002, 2007), "follow_years": 3}, (2002, 2002)),
     "full-year": ({"loans_per_year": 2_000_000, "years": (2005, 2008), "follow_years": 3}, (2005, 2005)),
+    "ten-million": ({"loans_per_year": 720_000, "follow_years": 3}, (2000, 2010)),
 }
 
 
@@ -49,34 +56,68 @@ def measure(*words):
 
 
 def read_once(folder):
+    """Also counts the monthly rows, where they are text."""
     lines = 0
-    for path in folder.glob("*.txt"):
+    for path in (*folder.glob("*.txt"), *folder.glob("*.zip")):
         with path.open("rb") as stream:
             while block := stream.read(1 << 24):
                 lines += block.count(b"\n") if "svcg" in path.name else 0
     return lines
 
 
+def write_zips(text, zips):
+    zips.mkdir(exist_ok=True)
+    with patch("zipfile.zlib", isal_zlib):  # zlib would take longer than all the rest
+        for loans in text.glob("sample_orig_*.txt"):
+            year = loans.stem[-4:]
+            with zipfile.ZipFile(zips / f"sample_{year}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+                for path in text.glob(f"*_{year}.txt"):
+                    archive.write(path, path.name)
+    shutil.copy(text / MARKER, zips)
+
+
+def prepare(work, size, seed, kinds):
+    """The folder of each kind of file."""
+    folders = {"text": work / f"{size}-{seed}", "zips": work / f"{size}-{seed}-zips"}
+    lacking = [kind for kind in kinds if not (folders[kind] / MARKER).exists()]
+    if lacking and not (folders["text"] / MARKER).exists():
+        vintagelab.simulate(folders["text"], seed=seed, **SIZES[size][0])
+    if "zips" in lacking:
+        write_zips(folders["text"], folders["zips"])
+        if "text" not in kinds:
+            print(f"{size}: zipped {read_once(folders['text']):,} monthly rows")
+            shutil.rmtree(folders["text"])
+    return {kind: folders[kind] for kind in kinds}
+
+
 def mean_aucs(path):
     return dict(pl.read_csv(path).group_by("model").agg(pl.mean("auc_mean")).sort("model").rows())
 
 
-def benchmark(work, size, baseline, seed):
-    book, (first, last) = SIZES[size]
-    raw, cache, out, study = (work / f"{size}{end}" for end in (f"-{seed}", "-cache", "-out", ".toml"))
-    if not (raw / "SIMULATED.md").exists():
-        vintagelab.simulate(raw, seed=seed, **book)
-    study.write_text(STUDY.read_text().replace("[2000, 2010]", f"[{first}, {last}]"))
+def time_ours(study, files, kind, out):
+    cache = out.with_name(f"{study.stem}-cache")
     shutil.rmtree(cache, ignore_errors=True)
-    command = ("-m", "vintagelab", "run", study, "--data", raw, "--out", out, "--cache", cache, "--quiet")
-
-    print(f"\n{size}: {read_once(raw):,} monthly rows")
+    command = ("-m", "vintagelab", "run", study, "--data", files, "--out", out, "--cache", cache, "--quiet")
+    rows = read_once(files)
     seconds, memory = measure(*command)
     stages = json.loads((out / "manifest.json").read_text())["timings"]
     again = measure(*command)[0]
+    print(f"\n{study.stem}, as {kind}" + (f": {rows:,} monthly rows" if rows else ""))
     print(f"  vintagelab  {seconds:6.1f} s  {memory:.2f} GB  unchanged rerun {again:.2f} s")
     print("  " + ", ".join(f"{stage} {timing['seconds']:.1f}" for stage, timing in stages.items()))
-    if baseline:
+    return seconds, memory, again
+
+
+def benchmark(work, size, baseline, seed, kinds):
+    first, last = SIZES[size][1]
+    study = work / f"{size}.toml"
+    study.write_text(STUDY.read_text().replace("[2000, 2010]", f"[{first}, {last}]"))
+    out = work / f"{size}-out"
+    folders = prepare(work, size, seed, sorted(kinds, reverse=True))
+    timed = {kind: time_ours(study, files, kind, out) for kind, files in folders.items()}
+    if baseline and "text" in kinds:
+        seconds, memory, again = timed["text"]
+        raw = folders["text"]
         read_once(raw)
         theirs, their_memory = measure(baseline, raw, first, last, work / "baseline.csv")
         print(f"  baseline    {theirs:6.1f} s  {their_memory:.2f} GB")
@@ -98,7 +139,9 @@ if __name__ == "__main__":
     parser.add_argument("--baseline", type=Path, default=BASELINE)
     parser.add_argument("--alone", dest="baseline", action="store_const", const=None)
     parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--files", nargs="+", choices=["text", "zips"], default=["text"])
     options = parser.parse_args()
+    compileall.compile_dir(Path(vintagelab.__file__).parent, quiet=1)  # as an install does
     options.work.mkdir(parents=True, exist_ok=True)
     for each in options.sizes:
-        benchmark(options.work, each, options.baseline, options.seed)
+        benchmark(options.work, each, options.baseline, options.seed, options.files)
