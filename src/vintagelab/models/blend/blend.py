@@ -16,7 +16,6 @@ from vintagelab.models.blend.forest import fit_forest
 from vintagelab.models.blend.grids import Feature
 from vintagelab.models.blend.kernel import fit_kernel
 from vintagelab.models.blend.members import Lesson, Scorer
-from vintagelab.models.blend.random_boosting import fit_random_boosting
 from vintagelab.models.blend.sample import Sample
 from vintagelab.models.blend.smoothing import Smoother
 from vintagelab.models.blend.stacking import stack
@@ -30,7 +29,7 @@ _FOLDS = 3
 _RATIO = 15
 _FEWEST_ROWS = 10_000
 _MOST_ROWS = 120_000
-_ADDITIVE_SHARE = 0.42
+_ADDITIVE_SHARE = 0.45
 _FEWEST_EVENTS_TO_BLEND = 6
 
 
@@ -41,11 +40,10 @@ class _Candidate(NamedTuple):
 
 
 _CANDIDATES = {
-    "forest": _Candidate(fit_forest, 0.15, 0),
-    "random boosting": _Candidate(fit_random_boosting, 0.2, 0),
-    "smooth kernel": _Candidate(partial(fit_kernel, noise=3, emphasis=0.5, most_rows=1_500), 0.17, 0),
+    "forest": _Candidate(fit_forest, 0.25, 0),
+    "smooth kernel": _Candidate(partial(fit_kernel, noise=3, emphasis=0.5, most_rows=1_500), 0.22, 0),
     "sharp kernel": _Candidate(partial(fit_kernel, noise=0.2, emphasis=1, most_rows=4_000), 0, 25),
-    "boosted trees": _Candidate(fit_boosting, 0.06, 30),
+    "boosted trees": _Candidate(fit_boosting, 0.08, 30),
 }
 
 

@@ -19,10 +19,10 @@ class Family(NamedTuple):
     """How many coefficients' worth of evidence pull one shape's variance to its family's."""
 
 
-TREND = Family("trend", 0.25, 3)
+TREND = Family("trend", 0.35, 2)
 BEND = Family("bend", 0.09, 2)
 LEVELS = Family("levels", 0.18, 2)
-ORDER = Family("order", 0.06, 1)
+ORDER = Family("order", 0.035, 1)
 GAP = Family("gap", 6, 1)
 
 _TREND_MIX = np.array([0.4, 0.4, 0.2])

@@ -5,7 +5,7 @@ import numpy as np
 from vintagelab.models.blend.posterior import FLAT, Prior, Regression
 from vintagelab.models.blend.sample import Sample
 
-_DOUBT = 0.08
+_DOUBT = 0.12
 """The prior's standard deviation of a member's share."""
 _ROUNDS = 3
 _SLOPE_DOUBT = 0.2
