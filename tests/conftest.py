@@ -1,6 +1,17 @@
+import os
+
 import pytest
 
 import vintagelab
+from vintagelab.engine.garbage import collect_garbage_seldom
+
+
+def pytest_configure(config):
+    """Tests that run side by side have a core each, as our own workers do."""
+    collect_garbage_seldom()
+    if config.getoption("numprocesses", None):
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+            os.environ.setdefault(name, "1")
 
 
 def pytest_addoption(parser):

@@ -17,7 +17,9 @@ import sys
 import time
 import zipfile
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 import polars as pl
@@ -41,18 +43,36 @@ SIZES = {
 }
 
 
+class Used(NamedTuple):
+    seconds: float
+    resident: float
+    """The peak in GB, summed over the processes, which counts a library once for each."""
+    shared_once: float
+    """The same with shared pages counted once (PSS), looked at less often since that is slow."""
+
+    def __str__(self):
+        return (
+            f"{self.seconds:6.1f} s  {self.resident:.2f} GB ({self.shared_once:.2f} with shared pages once)"
+        )
+
+
 def measure(*words):
-    """Seconds, and the peak of the resident memory summed over all of the command's processes, in GB."""
     started = time.perf_counter()
-    peak = 0
+    resident = 0
+    shared_once = 0
     process = psutil.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
+    for look in count():
+        if process.poll() is not None:
+            break
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+            family = (process, *process.children(True))
+            resident = max(resident, sum(each.memory_info().rss for each in family))
+            if look % 10 == 0:
+                shared_once = max(shared_once, sum(each.memory_full_info().pss for each in family))
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"{words} failed")
-    return time.perf_counter() - started, peak / 1e9
+    return Used(time.perf_counter() - started, resident / 1e9, shared_once / 1e9)
 
 
 def read_once(folder):
@@ -99,13 +119,13 @@ def time_ours(study, files, kind, out):
     shutil.rmtree(cache, ignore_errors=True)
     command = ("-m", "vintagelab", "run", study, "--data", files, "--out", out, "--cache", cache, "--quiet")
     rows = read_once(files)
-    seconds, memory = measure(*command)
+    used = measure(*command)
     stages = json.loads((out / "manifest.json").read_text())["timings"]
-    again = measure(*command)[0]
+    again = measure(*command).seconds
     print(f"\n{study.stem}, as {kind}" + (f": {rows:,} monthly rows" if rows else ""))
-    print(f"  vintagelab  {seconds:6.1f} s  {memory:.2f} GB  unchanged rerun {again:.2f} s")
+    print(f"  vintagelab  {used}  unchanged rerun {again:.2f} s")
     print("  " + ", ".join(f"{stage} {timing['seconds']:.1f}" for stage, timing in stages.items()))
-    return seconds, memory, again
+    return used
 
 
 def benchmark(work, size, baseline, seed, kinds):
@@ -116,15 +136,11 @@ def benchmark(work, size, baseline, seed, kinds):
     folders = prepare(work, size, seed, sorted(kinds, reverse=True))
     timed = {kind: time_ours(study, files, kind, out) for kind, files in folders.items()}
     if baseline and "text" in kinds:
-        seconds, memory, again = timed["text"]
         raw = folders["text"]
         read_once(raw)
-        theirs, their_memory = measure(baseline, raw, first, last, work / "baseline.csv")
-        print(f"  baseline    {theirs:6.1f} s  {their_memory:.2f} GB")
-        print(
-            f"  {theirs / seconds:.1f}x as fast, {memory / their_memory:.0%} of the memory, rerun "
-            f"1/{theirs / again:.0f}"
-        )
+        theirs = measure(baseline, raw, first, last, work / "baseline.csv")
+        print(f"  baseline    {theirs}")
+        print(f"  {theirs.seconds / timed['text'].seconds:.1f}x as fast")
         ours = mean_aucs(out / "tables" / "auc.csv")
         for model, auc in mean_aucs(work / "baseline.csv").items():
             print(f"  {model:28} AUC {ours[model]:.4f} against {auc:.4f} ({ours[model] - auc:+.4f})")

@@ -42,7 +42,9 @@ def main():
         study = work / "study.toml"
         study.write_text(STUDY.read_text(encoding="utf-8") + FURTHER_SECTIONS, encoding="utf-8")
         places = ("--data", data, "--out", work / "out", "--cache", work / "cache")
-        seconds, gigabytes = measure("-m", "vintagelab", "run", study, *places, "--jobs", options.jobs, "-q")
+        seconds, gigabytes, _ = measure(
+            "-m", "vintagelab", "run", study, *places, "--jobs", options.jobs, "-q"
+        )
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         print(f"{seconds:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {gigabytes:.2f} GB")
         for stage, timing in json.loads((work / "out/manifest.json").read_text())["timings"].items():

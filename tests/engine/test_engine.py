@@ -28,8 +28,8 @@ path = "set with --data"
 days_past_due = 60
 [models]
 lasso_logistic = {}
-balanced_forest = { params = { n_estimators = 150 } }
-undersampled_boosted_trees = {}
+balanced_forest = { params = { n_estimators = 50 } }
+undersampled_boosted_trees = { params = { n_estimators = 30 } }
 [walk_forward]
 gaps = [2, 3]
 """

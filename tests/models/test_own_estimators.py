@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, command, loans, run, table_study
+from helpers import ROOT, loans, run, table_study
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
-
-import vintagelab
 
 SIGNED = """
 from sklearn.linear_model import LogisticRegression
@@ -44,11 +42,11 @@ def test_editing_a_module_that_the_estimator_imports_is_noticed():
         holdout.repeats = 1
     """
     Path("study.toml").write_text(study)
+    script = "import vintagelab; print(vintagelab.run('study.toml', jobs=2, quiet=True).ranks['mean_auc'][0])"
     aucs = []
     for sign in ("1", "-1.0"):
         Path("util.py").write_text(f"def sign():\n    return {sign}\n")
-        assert command("run", "study.toml", "--jobs", 2).returncode == 0
-        aucs.append(vintagelab.load("results/study").ranks["mean_auc"][0])
+        aucs.append(float(subprocess.check_output([sys.executable, "-c", script])))
     assert sum(aucs) == pytest.approx(1)
 
 

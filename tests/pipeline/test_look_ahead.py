@@ -1,6 +1,7 @@
 """Nothing that happens after a fit's as-of month can change it."""
 
 import random
+from contextlib import chdir
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +10,8 @@ from helpers import SMALL_BOOSTING, SMALL_FOREST, loans, predictions, run, table
 from polars.testing import assert_frame_equal
 
 from vintagelab import StudyError
+
+pytestmark = pytest.mark.xdist_group("look ahead")
 
 MODELS = {
     "logistic": {},
@@ -69,18 +72,26 @@ def shuffled(file, rows):
     return random.Random(0).sample(rows, len(rows))
 
 
-@pytest.fixture(autouse=True)
-def _no_figures(monkeypatch):
-    monkeypatch.setattr("vintagelab.report.page.Document.figures", [])
-    monkeypatch.setattr("vintagelab.report.page.render", lambda *parts: "")
+@pytest.fixture(autouse=True, scope="module")
+def _no_figures():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("vintagelab.report.page.Document.figures", [])
+        patch.setattr("vintagelab.report.page.render", lambda *parts: "")
+        yield
+
+
+@pytest.fixture(scope="module")
+def plain(book, tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("plain")):
+        return scores(book, "plain")
 
 
 @pytest.mark.parametrize("rewrite", [later_histories, other_outcomes, features_between, shuffled])
-def test_no_score_changes(book, rewrite):
-    assert_frame_equal(scores(book, "rewritten", rewrite), scores(book, "plain"), check_exact=True)
+def test_no_score_changes(book, plain, rewrite):
+    assert_frame_equal(scores(book, "rewritten", rewrite), plain, check_exact=True)
 
 
-def test_the_same_rewriting_before_the_as_of_month_does_change_them(book):
+def test_the_same_rewriting_before_the_as_of_month_does_change_them(book, plain):
     def earlier(file, rows):
         return [
             [*row[:3], "9", *row[4:]]
@@ -89,7 +100,7 @@ def test_the_same_rewriting_before_the_as_of_month_does_change_them(book):
             for row in rows
         ]
 
-    assert not scores(book, "rewritten", earlier).equals(scores(book, "plain"))
+    assert not scores(book, "rewritten", earlier).equals(plain)
 
 
 def paused_until(last, then):
@@ -141,7 +152,7 @@ def test_behavioural_fits_do_not_look_ahead_either(book):
 
     outcome = {"event": "prepayment", "observe_every_months": 6, "horizon_months": 12}
     plain, rewritten = (
-        scores(book, *args, outcome=outcome).filter(pl.col("period") == "2009Q2")
+        scores(book, *args, outcome=outcome, models=ONE_MODEL).filter(pl.col("period") == "2009Q2")
         for args in (("plain",), ("rewritten", between))
     )
     assert len(plain)

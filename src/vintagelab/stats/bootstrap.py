@@ -66,27 +66,29 @@ def _aucs(
     score: np.ndarray, is_event: np.ndarray, weights: np.ndarray, place: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """One pass up the scores serves every draw."""
-    draws = counts.shape[1]
-    goods = np.zeros(draws)
-    bads = np.zeros(draws)
-    wins = np.zeros(draws)
-    goods_below = np.zeros(draws)
-    first = 0
-    for end in range(1, len(score) + 1):
-        if end < len(score) and score[end] == score[first]:
+    goods = np.zeros(counts.shape[1])
+    bads = np.zeros_like(goods)
+    wins = np.zeros_like(goods)
+    tied_goods = np.zeros_like(goods)
+    tied_bads = np.zeros_like(goods)
+    for row in range(len(score)):
+        ends_tie = row + 1 == len(score) or score[row + 1] != score[row]
+        is_alone = ends_tie and (row == 0 or score[row - 1] != score[row])
+        if is_alone and not is_event[row]:
+            _add(goods, weights[row], counts[place[row]])
             continue
-        has_event = False
-        for row in range(first, end):
-            has_event |= is_event[row]
-        for draw in range(draws * has_event):
-            goods_below[draw] = goods[draw]
-        for row in range(first, end):
-            for draw in range(0 if is_event[row] else draws):
-                goods[draw] += weights[row] * counts[place[row], draw]
-        for row in range(first, end):
-            for draw in range(draws if is_event[row] else 0):
-                drawn = weights[row] * counts[place[row], draw]
-                bads[draw] += drawn
-                wins[draw] += drawn * (goods_below[draw] + goods[draw]) / 2  # a tie counts half
-        first = end
+        _add(tied_bads if is_event[row] else tied_goods, weights[row], counts[place[row]])
+        if ends_tie:
+            for draw in range(len(goods)):
+                wins[draw] += tied_bads[draw] * (goods[draw] + tied_goods[draw] / 2)
+                goods[draw] += tied_goods[draw]
+                bads[draw] += tied_bads[draw]
+                tied_goods[draw] = 0
+                tied_bads[draw] = 0
     return wins / (bads * goods)
+
+
+@kernel()
+def _add(totals: np.ndarray, weight: float, counts: np.ndarray) -> None:
+    for draw in range(len(totals)):
+        totals[draw] += weight * counts[draw]
