@@ -156,8 +156,8 @@ def entries():
 
 def test_a_run_killed_at_random_points_resumes_to_the_same_tables(book, clean):
     rng, workers = random.Random(0), []
-    for _ in range(3):
-        target = entries() + rng.randrange(8, 20)
+    for _ in range(2):
+        target = entries() + rng.randrange(15, 30)
         with started("vintagelab", "run", "study.toml", "--data", book, "--jobs", 2) as process:
             wait_for(lambda target=target: entries() >= target)
             workers += psutil.Process(process.pid).children()

@@ -32,10 +32,7 @@ def class_thresholds(training: Scored, aim: str = "youden") -> dict[str, float]:
 
 
 def _loaded(folders: dict[str, Path]) -> Scores:
-    return {
-        model: pl.read_parquet(folder / "scores.parquet", glob=False)["score"].to_numpy()
-        for model, folder in folders.items()
-    }
+    return {model: np.load(folder / "scores.npy") for model, folder in folders.items()}
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable
 
 import polars as pl
 
+_MOST_FRAMES = 12
+
 
 class RecentFrames:
     """Holds the latest frame, and earlier ones within a budget. Room is made before a load, not after."""
@@ -24,5 +26,8 @@ class RecentFrames:
             return frame
 
     def _make_room(self) -> None:
-        while sum(frame.estimated_size() for frame in self._frames.values()) > self.budget_bytes:
+        while len(self._frames) >= _MOST_FRAMES or self._size() > self.budget_bytes:
             del self._frames[next(iter(self._frames))]
+
+    def _size(self) -> float:
+        return sum(frame.estimated_size() for frame in self._frames.values())

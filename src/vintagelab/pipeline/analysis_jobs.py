@@ -31,5 +31,4 @@ def conclude(
     tables = stack([*map(load_tables, cells), *described])
     if step and tables:
         tables = resolve(step)(Evidence(study, census, tables))
-    for name, rows in tables.items():
-        rows.write_parquet(folder / f"{name}.parquet", compression="lz4")
+    save_tables(folder, tables, keep_empty=True)

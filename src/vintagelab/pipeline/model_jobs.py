@@ -13,7 +13,6 @@ from typing import Any, Literal
 
 import cloudpickle
 import numpy as np
-import polars as pl
 
 from vintagelab.designs.plan import MIN_EVENTS, Selection
 from vintagelab.designs.sampling import groups_of
@@ -111,6 +110,4 @@ def _first_line(text: str) -> str:
 def _save_scores(folder: Path, scores: np.ndarray) -> None:
     if not np.isfinite(scores).all():
         raise ValueError("it gave scores that are not numbers")
-    pl.DataFrame({"score": scores}).write_parquet(
-        folder / "scores.parquet", compression="uncompressed", statistics=False
-    )
+    np.save(folder / "scores.npy", scores)
