@@ -1,12 +1,15 @@
 """The parts of a training set on which a model is refitted."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
 
-from vintagelab.designs.plan import Fifth, Selection
-from vintagelab.designs.replicas import separate_fits
+from vintagelab.designs.plan import Fifth, Selection, Split
+from vintagelab.designs.replicas import replicas, separate_fits
 from vintagelab.designs.sampling import divide
+from vintagelab.study.model import ModelSpec
 
 ROWS = pl.DataFrame(
     {"loan_id": np.arange(2000) // 2, "outcome": (np.arange(2000) < 200).astype(int), "weight": 2.0}
@@ -39,3 +42,14 @@ def test_thinned_test_rows_keep_every_event_and_stand_for_the_rest():
 def test_eleven_vintages_give_fewer_separate_fits_as_the_window_grows(window, separate):
     trainings = [Selection(tuple(range(max(0, last - window + 1), last + 1))) for last in range(11)]
     assert separate_fits(trainings) == separate
+
+
+@pytest.mark.parametrize(
+    ("events", "kind", "most"),
+    [(2000, "logistic", 20_000), (999, "logistic", None), (2000, "my.Model", None)],
+)
+def test_only_disjoint_fifths_of_our_own_kinds_are_thinned(events, kind, most):
+    census = SimpleNamespace(tally=lambda rows: (500_000, events, 0))
+    study = SimpleNamespace(models={"model": ModelSpec(kind=kind)})
+    parts = replicas(Split("walk_forward", Selection((2000,)), ()), study, census)
+    assert [part.training.most_non_events for part in parts] == [most] * 5

@@ -16,7 +16,7 @@ from vintagelab.engine.jobs import Job, installation, perform, perform_on_cluste
 from vintagelab.errors import StudyError
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
-_RETURN_MEMORY_SOON = {"_RJEM_MALLOC_CONF": "dirty_decay_ms:100,muzzy_decay_ms:0"}
+_RETURN_MEMORY_SOON = {"_RJEM_MALLOC_CONF": "dirty_decay_ms:300,muzzy_decay_ms:0"}
 """polars' allocator would keep freed pages for a second and a half, by when the next job has its own."""
 
 

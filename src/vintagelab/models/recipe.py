@@ -88,7 +88,7 @@ def make_recipe(name: str, spec: ModelSpec, estimator: Any, folder: Path, metric
 
 def _imported(name: str, spec: ModelSpec, folder: Path) -> Any:
     kind = str(spec.kind)
-    if "." not in kind and ":" not in kind:
+    if not spec.is_imported:
         raise StudyError(
             f"models.{name}: there is no kind '{kind}'. {suggest(kind, CATALOGUE | DERIVED_KINDS)}"
         )

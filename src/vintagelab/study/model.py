@@ -90,6 +90,11 @@ class ModelSpec(Section):
         return self.kind not in ("column", "ensemble")
 
     @property
+    def is_imported(self) -> bool:
+        """Whether its kind is an import path, as that of any estimator of the user's own is."""
+        return "." in str(self.kind) or ":" in str(self.kind)
+
+    @property
     def is_vote(self) -> bool:
         return self.kind == "ensemble" and self.rule != "mean"
 

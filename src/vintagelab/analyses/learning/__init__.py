@@ -17,7 +17,7 @@ from vintagelab.tables import Schema, counts, numbers, texts
 def _replicas(study: Study, census: Census) -> list[Split]:
     """Of the first sample of the largest size, where the verdicts are reached."""
     largest = max(plan_learning_curve(study, census), key=lambda split: split.size or 0)
-    return replicas(largest, census) if len(study.models) > 1 else []
+    return replicas(largest, study, census) if len(study.models) > 1 else []
 
 
 LEARNING = Analysis(

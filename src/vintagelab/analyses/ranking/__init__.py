@@ -28,14 +28,16 @@ def _replicas(study: Study, census: Census) -> list[Split]:
     splits = leading_design(study, census)
     gap = min((test.gap for split in splits for test in split.tests if test.gap is not None), default=None)
     at_gap = [replace(split, tests=(test,)) for split in splits for test in split.tests if test.gap == gap]
-    fittable = [split for split in at_gap if replicas(split, census)]
+    fittable = [split for split in at_gap if replicas(split, study, census)]
     with_events = [split for split in fittable if census.tally(split.tests[0].rows)[1]]
     fits = len(with_events) if study.holdout else separate_fits(split.training for split in with_events)
     if fits >= MIN_FITS:
         return []
     has_loss = any(METRICS[name].is_loss for name in study.metrics)  # which a year with no events has too
     return [
-        replica for split in (fittable if has_loss else with_events) for replica in replicas(split, census)
+        replica
+        for split in (fittable if has_loss else with_events)
+        for replica in replicas(split, study, census)
     ]
 
 
