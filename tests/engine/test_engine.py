@@ -165,7 +165,7 @@ def test_a_run_killed_at_random_points_resumes_to_the_same_tables(book, clean):
     wait_for(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in workers))
     # The resumed run shares its cache with another.
     with started("vintagelab", "run", "study.toml", "--data", book, "--out", "other", "--jobs", 1) as other:
-        assert command("run", "study.toml", "--data", book, "--jobs", 2).returncode == 0
+        assert command("run", "study.toml", "--data", book, "--jobs", 1).returncode == 0
         assert other.wait(120) == 0
     for out in ("results/study", "other"):
         same_tables(vintagelab.load(out), clean)

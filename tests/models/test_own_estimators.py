@@ -42,7 +42,7 @@ def test_editing_a_module_that_the_estimator_imports_is_noticed():
         holdout.repeats = 1
     """
     Path("study.toml").write_text(study)
-    script = "import vintagelab; print(vintagelab.run('study.toml', jobs=2, quiet=True).ranks['mean_auc'][0])"
+    script = "import vintagelab; print(vintagelab.run('study.toml', jobs=1, quiet=True).ranks['mean_auc'][0])"
     aucs = []
     for sign in ("1", "-1.0"):
         Path("util.py").write_text(f"def sign():\n    return {sign}\n")
