@@ -26,10 +26,3 @@ def period_name(month: pl.Expr, period: str) -> pl.Expr:
     if period == "quarter":
         return year + "Q" + (month % 12 // 3 + 1).cast(pl.String)
     return year + "-" + (month % 12 + 1).cast(pl.String).str.zfill(2)
-
-
-def period_names(months: pl.Series, period: str) -> pl.Series:
-    """The same for many rows, with each month spelt once."""
-    distinct = months.unique().sort(nulls_last=True)
-    names = pl.select(period_name(pl.lit(distinct), period)).to_series()
-    return names.gather(distinct.search_sorted(months))

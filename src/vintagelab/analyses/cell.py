@@ -15,6 +15,7 @@ from vintagelab.designs.plan import Split, Test
 from vintagelab.designs.store import Store
 from vintagelab.models import ensembles
 from vintagelab.models.existing import existing_score
+from vintagelab.sources.distinct import by_distinct
 from vintagelab.stats.thresholds import best_class_threshold
 from vintagelab.study.schema import Study
 from vintagelab.tables import Tables, labelled_with, stack
@@ -59,7 +60,7 @@ class Cell:
     def test(self) -> Scored:
         """The test rows that have every existing score. No model is judged on the others."""
         rows = self.store.load(self.target.rows)
-        period = self.target.period or months.period_names(rows["month"], self.study.period)
+        period = self.target.period or by_distinct(rows["month"], self._period_names)
         rows = rows.with_columns(period=pl.lit(period))
         existing, is_scored = self._existing(rows)
         scores = self._with_ensembles(_loaded(self.files.main) | existing)
@@ -97,6 +98,9 @@ class Cell:
             for period, scored in self.periods()
             if len(scored.labelled.rows)
         )
+
+    def _period_names(self, distinct: pl.Series) -> pl.Series:
+        return pl.select(months.period_name(pl.lit(distinct), self.study.period)).to_series()
 
     def _existing(self, rows: pl.DataFrame) -> tuple[Scores, np.ndarray]:
         """The existing scores, and which rows have them all."""

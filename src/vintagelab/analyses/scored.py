@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +10,13 @@ from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
 from vintagelab.designs.sampling import number_groups
 from vintagelab.stats.auc import auc
 from vintagelab.tables import table
+
+
+def _as_slice(mask: np.ndarray) -> slice | None:
+    """A period's rows mostly lie together, and then need no copy."""
+    kept = np.flatnonzero(mask)
+    lie_together = len(kept) and kept[-1] - kept[0] < len(kept)
+    return slice(kept[0], kept[-1] + 1) if lie_together else None
 
 
 @dataclass(frozen=True)
@@ -27,12 +33,8 @@ class Scored:
     def where(self, mask: np.ndarray) -> "Scored":
         if mask.all():
             return self
-        kept: Any = np.flatnonzero(mask)
-        if len(kept) and kept[-1] - kept[0] < len(
-            kept
-        ):  # a period's rows mostly lie together, and need no copy
-            kept = slice(kept[0], kept[-1] + 1)
-        rows = self.rows[kept] if isinstance(kept, slice) else self.rows.filter(mask)
+        kept = _as_slice(mask) or mask
+        rows = self.rows[kept] if isinstance(kept, slice) else self.rows.filter(kept)
         kinds = (self.scores, self.fold_scores, self.competing_scores)
         return Scored(rows, *({name: kind[name][kept] for name in kind} for kind in kinds))
 

@@ -45,9 +45,8 @@ class Pricing:
         exposure: Any = self.costs.exposure
         if isinstance(exposure, str):
             given = loans.column(exposure)
-            exposure = (
-                (given.fill_null(self._typical_exposure) if given.has_nulls() else given).clip(0).to_numpy()
-            )
+            filled = given.fill_null(self._typical_exposure) if given.has_nulls() else given
+            exposure = filled.clip(0).to_numpy()
         exposure = exposure * loans.rows["weight"].to_numpy()
         return exposure * (1 - loans.outcome), exposure * loans.outcome
 
