@@ -72,7 +72,7 @@ def labelled(data, outcome=None, source=None):
     study = {"data": data, "outcome": outcome or {}, "models": {"logistic": {}}, "holdout": {}}
     with Runner(Path("cache"), jobs=1) as runner:
         cohort = read_cohort(set_up(study, source, None, runner.cache).study, Path.cwd(), runner)
-    rows = pl.concat(pl.read_parquet(part.path) for part in cohort.store.parts).drop("fingerprint")
+    rows = cohort.store.scan().collect().drop("fingerprint")
     return rows.unnest("x").sort("loan_id", "month")
 
 

@@ -24,7 +24,7 @@ def write_series(years):
 def planned_rows(study, data=None):
     with Runner(Path("cache"), jobs=1) as runner:
         plan = make_plan(set_up(study, data, None, runner.cache), runner)
-    rows = pl.concat(pl.read_parquet(part.path) for part in plan.cohort.store.parts)
+    rows = plan.cohort.store.scan().collect()
     return rows.select("month", pl.col("x").struct.unnest())
 
 

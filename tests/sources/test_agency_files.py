@@ -244,11 +244,9 @@ def test_a_large_file_is_never_held_whole(book, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 10_000)
     monkeypatch.setattr(blocks, "BATCH_BYTES", 50_000)
     member = Member(book / "sample_svcg_2006.txt")
-    sizes = [
-        len(lines.text)
-        for lines in blocks.line_batches(member, recognise(member), xxhash.xxh3_128(), every_months=1)
-    ]
-    assert sum(sizes) == member.path.stat().st_size > 50 * max(sizes)
+    batches = list(blocks.line_batches(member, recognise(member), xxhash.xxh3_128(), every_months=1))
+    rows = [len(lines.numbers) + len(lines.amount_numbers) for lines in batches]
+    assert sum(rows) == member.path.read_bytes().count(b"\n") > 10 * max(rows)
     assert len(read_agency_file(member, recognise(member), (), Watch(), Exits()).history.spells) < 6 * 1500
 
 

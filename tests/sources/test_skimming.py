@@ -4,10 +4,11 @@ import numba
 import numpy as np
 import pytest
 
+from vintagelab.sources import byte_spans
 from vintagelab.sources.agency import skimming
 
 PLACES = skimming.Places(
-    width=8, loan=0, month=1, status=3, exit=4, first_flag=6, last_flag=6, year_first=True
+    width=8, loan=0, month=1, status=3, exit=4, balance=5, rate=2, first_flag=6, last_flag=6, year_first=True
 )
 QUARTER_ENDS = np.arange(12) % 3 == 2
 
@@ -37,11 +38,15 @@ def random_rows(seed):
 def check(skim, rows, watched):
     lines = [("|".join(row) + "\n").encode() for row in rows]
     block = b"".join(lines)
-    buffer = np.frombuffer(bytearray(block + b"|" * skimming.SPAN), np.uint8)
-    text, kept, count, is_regular, is_flagged = skim(buffer, len(block), PLACES, watched)
+    buffer = np.frombuffer(bytearray(block + b"|" * byte_spans.SPAN), np.uint8)
+    text, kept, count, is_regular, is_flagged, amounts, with_amounts = skim(
+        buffer, len(block), PLACES, watched
+    )
     plain = [(row[0], row[3], row[6]) if len(row) == 8 and not row[4] else None for row in rows]
     changed = [at == 0 or row is None or row != plain[at - 1] for at, row in enumerate(plain)]
-    assert list(kept) == [at for at in range(len(rows)) if changed[at] or watched[at % 12]]
+    assert list(kept) == [at for at in range(len(rows)) if changed[at]]
+    assert list(with_amounts) == [at for at in range(len(rows)) if watched[at % 12] and not changed[at]]
+    assert amounts.tobytes().decode() == "".join(f"{rows[at][5]}|{rows[at][2]}\n" for at in with_amounts)
     assert text.tobytes() == b"".join(lines[at] for at in kept)
     assert is_flagged
     assert count == len(rows)
@@ -60,8 +65,12 @@ def test_the_installed_numba_still_compiles_the_vector_instructions():
     @numba.njit
     def probe(text):
         address = np.int64(text.ctypes.data)
-        bars = skimming._bytes_equal(address, 124)
-        letters = skimming._bytes_above(address, 57) & ~bars
-        return skimming._count_bits(bars), skimming._lowest_bit(letters), skimming._lowest_bit(np.uint64(0))
+        bars = byte_spans.bytes_equal(address, 124)
+        letters = byte_spans.bytes_above(address, 57) & ~bars
+        return (
+            byte_spans.count_bits(bars),
+            byte_spans.lowest_bit(letters),
+            byte_spans.lowest_bit(np.uint64(0)),
+        )
 
     assert probe(np.frombuffer(bytearray(b"12|3|F|".ljust(64)), np.uint8)) == (3, 5, 64)

@@ -12,6 +12,7 @@ from vintagelab.cohorts.rows import columns_of
 from vintagelab.designs.census import Census
 from vintagelab.designs.cohort import Cohort
 from vintagelab.designs.plan import Selection, Split
+from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.store import Store
 from vintagelab.engine.keys import key_of
 from vintagelab.engine.runner import Job
@@ -78,15 +79,15 @@ def _guard(
 
 def _even_sample(paths: tuple[Path, ...], labelled_rows: int) -> pl.DataFrame:
     step = labelled_rows // SAMPLE_ROWS + 1
-    parts = (pl.read_parquet(path, columns=["outcome", "weight", "x"], glob=False) for path in paths)
-    return pl.concat(part[part["outcome"].is_not_null().arg_true().gather_every(step)] for part in parts)
+    is_drawn = _IS_LABELLED & ((_IS_LABELLED.cum_sum() - 1) % step == 0)
+    return scan_rows(paths, "outcome", "weight", "x", keep=is_drawn).collect().rechunk()
 
 
 def _check_existing_scores(study: Study, paths: tuple[Path, ...]) -> Iterator[Note]:
-    rows = pl.scan_parquet(list(paths), glob=False).filter(_IS_LABELLED)
     for name, spec in study.models.items():
         if not spec.column:
             continue
+        rows = scan_rows(paths, "x", keep=_IS_LABELLED)
         column = rows.select(pl.col("x").struct.field(spec.column)).collect().to_series()
         scores = existing_score(name, spec, column)
         if len(scores) and not scores.count():

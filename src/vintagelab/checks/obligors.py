@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from vintagelab.cohorts.rows import YEAR
 from vintagelab.designs.plan import Selection, Split
 from vintagelab.designs.store import Store
-from vintagelab.months import period_name
+from vintagelab.months import MONTHS_IN, period_name
 from vintagelab.notes import Note
 from vintagelab.study.event_name import event_name
 from vintagelab.study.schema import Study
@@ -31,21 +30,24 @@ class Obligors:
         fates = []
         periods = []
         for year in sorted({part.year for part in store.parts}):
-            scan = pl.scan_parquet(list(store.paths(Selection((year,)))), glob=False)
+            scan = store.narrowed(Selection((year,))).scan(
+                "loan_id", "month", "outcome", "excluded", "known", "event_known"
+            )
             rows = scan.select(
-                *("month", "known"),
+                "known",
+                period=pl.col("month") // MONTHS_IN[period] * MONTHS_IN[period],
                 id=pl.col("loan_id").hash(),
-                year=YEAR,
                 fate=fate.cast(pl.Categorical),
                 event_known=pl.when(pl.col("outcome") == 1).then(pl.max_horizontal("known", "event_known")),
             ).collect()
-            fates.append(rows.group_by("id", "year", "fate").agg(pl.min("known", "event_known")))
-            names = rows.select(pl.col("month").unique()).with_columns(
-                period=period_name(pl.col("month"), period)
-            )
-            named = rows.filter(_IS_LABELLED).join(names.cast({"period": pl.Categorical}), on="month")
-            periods.append(named.group_by("period").agg(**_COUNTS))
-        return cls(pl.concat(fates), pl.concat(periods))
+            # One number is a much quicker key than two.
+            by_fate = rows.group_by(key=_ID ^ pl.col("fate").to_physical())
+            firsts = by_fate.agg(pl.first("id", "fate"), pl.min("known", "event_known"))
+            fates.append(firsts.drop("key").with_columns(year=year))
+            periods.append(rows.filter(_IS_LABELLED).group_by("period").agg(**_COUNTS))
+        return cls(
+            pl.concat(fates), pl.concat(periods).with_columns(period=period_name(pl.col("period"), period))
+        )
 
     def beside(self, table: pl.DataFrame, key: str) -> pl.DataFrame:
         """The table of periods or of fates, with the distinct `obligors` and `defaulters` in each row."""

@@ -32,7 +32,7 @@ def with_weighted_rates(periods: pl.DataFrame, store: Store, period: str) -> pl.
     """`loans` and `events` still count rows. The rate is the book's: `book_events` over `book_loans`."""
     weight = pl.col("weight")
     sums = {"book_loans": weight.sum(), "book_events": (weight * pl.col("outcome")).sum()}
-    rows = pl.scan_parquet([part.path for part in store.parts], glob=False).drop_nulls(["month", "outcome"])
+    rows = store.scan("month", "outcome", "weight").drop_nulls(["month", "outcome"])
     by_month = rows.group_by("month").agg(**sums).collect().sort("month")
     book = by_month.group_by(period=months.period_name(pl.col("month"), period)).agg(pl.sum(*sums))
     periods = periods.join(book, on="period", how="left", maintain_order="left")
@@ -100,16 +100,17 @@ def _window(census: Census, split: Split) -> dict[str, Any]:
 
 def describe_features(x: pl.DataFrame, weights: np.ndarray) -> dict[str, pl.DataFrame]:
     """Missing shares, and Spearman's correlation between numbers, with gaps set to the median."""
+    distinct = {column.name: column.drop_nulls().unique() for column in x}
     features = table(
         {
             "feature": column.name,
             "kind": "number" if column.dtype.is_numeric() else "category",
             "missing_share": np.average(column.is_null().to_numpy(), weights=weights),
-            "distinct_values": column.drop_nulls().n_unique(),
+            "distinct_values": len(distinct[column.name]),
         }
         for column in x
     )
-    varying = [column for column in x if column.dtype.is_numeric() and column.drop_nulls().n_unique() > 1]
+    varying = [column for column in x if column.dtype.is_numeric() and len(distinct[column.name]) > 1]
     if len(varying) < 2:
         return {"features": features}
     covariance = np.cov([_ranks(column, weights) for column in varying], aweights=weights)
@@ -125,10 +126,11 @@ def describe_features(x: pl.DataFrame, weights: np.ndarray) -> dict[str, pl.Data
 
 def _ranks(column: pl.Series, weights: np.ndarray) -> np.ndarray:
     """Mid-ranks, as if each row were repeated by its weight."""
-    is_known = column.is_not_null().to_numpy()
-    known = column.drop_nulls().cast(pl.Float64).to_numpy()
-    middle = (0.5 - 1e-12, 0.5 + 1e-12)
-    median = np.quantile(known, middle, weights=weights[is_known], method="inverted_cdf").mean()
-    place = column.cast(pl.Float64).fill_null(median).rank("dense").to_numpy()
+    values, place = np.unique(column.cast(pl.Float64).to_numpy(), return_inverse=True)
     held = np.bincount(place, weights)
-    return (held.cumsum() - held / 2)[place]
+    is_known = ~np.isnan(values)
+    middle = (0.5 - 1e-12, 0.5 + 1e-12)
+    median = np.quantile(values[is_known], middle, weights=held[is_known], method="inverted_cdf").mean()
+    filled = np.unique(np.where(is_known, values, median), return_inverse=True)[1]
+    held = np.bincount(filled, held)
+    return (held.cumsum() - held / 2)[filled][place]

@@ -6,11 +6,13 @@ from functools import cache
 import polars as pl
 
 from vintagelab.designs.plan import Selection, Split
+from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.sampling import features_identify_rows
 from vintagelab.designs.store import Store
 from vintagelab.notes import Note, warning
 
 _REPEATED_SHARE = 0.005
+_IS_LABELLED = pl.col("outcome").is_not_null()
 
 
 def repeated_rows(
@@ -20,13 +22,12 @@ def repeated_rows(
         return
 
     @cache
-    def fingerprints(years: tuple[int, ...]) -> pl.DataFrame:
-        scan = pl.scan_parquet(list(store.paths(Selection(years))), glob=False)
-        obligor = {"obligor": pl.col("loan_id").hash()} if is_snapshots else {}
-        return scan.filter(pl.col("outcome").is_not_null()).select("fingerprint", **obligor).collect()
+    def fingerprints(years: tuple[int, ...], by_obligor: bool = False) -> pl.DataFrame:
+        columns = ("fingerprint", "loan_id") if by_obligor else ("fingerprint",)
+        return scan_rows(store.paths(Selection(years)), *columns, keep=_IS_LABELLED).collect()
 
     if splits[0].training.held_out:
-        rows = fingerprints(splits[0].training.years)
+        rows = fingerprints(splits[0].training.years, is_snapshots)
         rows = rows.unique() if is_snapshots else rows
         if (copies := len(rows) - rows["fingerprint"].n_unique()) >= _REPEATED_SHARE * len(rows):
             effect = "Repeated rows are kept on one side of each split, but they count twice."
@@ -44,9 +45,11 @@ def repeated_rows(
     for trained, tested in dict.fromkeys(pairs):
         if tested[0] in trained or not len(later := fingerprints(tested)):
             continue
-        repeated = later.join(fingerprints(trained), on="fingerprint", how="semi")
+        is_repeated = later["fingerprint"].is_in(fingerprints(trained)["fingerprint"].implode())
+        repeated = later.filter(is_repeated)
         if is_snapshots and len(repeated):
-            repeated = repeated.join(fingerprints(trained), on=later.columns, how="anti")
+            repeated = fingerprints(tested, True).filter(is_repeated)
+            repeated = repeated.join(fingerprints(trained, True), on=repeated.columns, how="anti")
         shares[trained[-1], tested[0]] = len(repeated) / len(later)
     (vintage, year), share = max(shares.items(), key=lambda entry: entry[1], default=((0, 0), 0))
     if share >= _REPEATED_SHARE:

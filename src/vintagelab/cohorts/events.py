@@ -3,6 +3,7 @@
 import polars as pl
 
 from vintagelab import months
+from vintagelab.cohorts.rows import CAUSE
 from vintagelab.cohorts.timeline import next_spell
 from vintagelab.errors import StudyError
 from vintagelab.sources.spells import REPOSSESSED, Exit
@@ -27,12 +28,12 @@ def summarise_loans(loans: pl.DataFrame, spells: pl.DataFrame) -> pl.DataFrame:
     )
     has_left = pl.col("exit") != Exit.OPEN
     matured = (pl.col("exit") == Exit.PREPAYMENT) & (pl.col("exit_month") >= pl.col("maturity"))
-    cause = pl.col("exit").replace_strict(_EXIT_CAUSES, default=None, return_dtype=pl.String)
+    cause = pl.col("exit").replace_strict(_EXIT_CAUSES, default=None, return_dtype=CAUSE)
     loans = loans.join(ends, on="loan", how="left", maintain_order="left")
     _refuse_impossible_exits(loans)
     return loans.with_columns(
         closed=pl.when(has_left).then("last_seen"),
-        left_by=pl.when(matured).then(pl.lit("maturity")).otherwise(cause),
+        left_by=pl.when(matured).then(pl.lit("maturity", CAUSE)).otherwise(cause),
     )
 
 
@@ -111,7 +112,7 @@ def time_to_end(rows: pl.DataFrame, spells: pl.DataFrame, rule: Outcome) -> pl.D
         cause = "default"
     ended = pl.lit(first_from_opening(rows, ending))
     lasted = pl.coalesce(ended, "last_seen") - pl.col("opens") + 1
-    cause_found = pl.when(ended.is_not_null()).then(pl.lit(cause)).otherwise(left_by)
+    cause_found = pl.when(ended.is_not_null()).then(pl.lit(cause, CAUSE)).otherwise(left_by)
     return rows.select(
         entry=(pl.col("first_seen") - pl.col("opens")).clip(0).fill_null(0),
         # An exit before the first payment counts in the first month, so that the loan stays in every rate.

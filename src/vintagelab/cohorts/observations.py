@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from vintagelab.cohorts.rows import YEAR, first_reason
-from vintagelab.cohorts.timeline import months_covered, next_spell
+from vintagelab.cohorts.timeline import MONTHS_PER_LOAN, months_covered, next_spell
 from vintagelab.sources.spells import Coverage, Exit, is_observed
 from vintagelab.study.outcome import Outcome
 
 _STALE_AFTER_MONTHS = 3
+_NOT_FOR_LABELS = ("loan_id", "originated", "maturity", "note_rate", "weight", "contract", "x")
 
 
 def market_rates(loans: pl.LazyFrame) -> pl.DataFrame:
@@ -31,23 +32,26 @@ class Observer:
 
     def live_months(self) -> pl.DataFrame:
         """The watched months at whose end the loan was on the book, with what was known of it then."""
-        return self._describe(self._live(self.snapshots))
+        moments = self._describe(self._live(self.snapshots))
+        return moments.with_columns(self.loans["loan_id"].gather(moments["loan"]))
 
     def windows(self, rule: Outcome) -> pl.DataFrame:
-        """A row for each observation, and one excluded row for each loan that is never observed."""
+        """A row for each observation, and one excluded row for each loan that is never observed.
+
+        Its `x` has only what changes from month to month.
+        """
         moments = self._first_defaults() if rule.event == "cure" else self._observations(rule)
-        unobserved = self.loans.select("loan").join(moments, on="loan", how="anti")
+        observations = np.bincount(moments["loan"].to_numpy(), minlength=len(self.loans))
+        unobserved = self.loans.select("loan").filter(observations == 0)
         moments = pl.concat([moments, unobserved], how="diagonal")
         # In the order of the store's files, while the rows are still narrow.
         years = moments.select(YEAR.cast(pl.Int16)).to_series().to_numpy()
         moments = moments.gather(np.argsort(years, kind="stable"))
         moments = self._describe(moments)
-        loans = self.loans.drop("originated", "note_rate", "maturity").gather(moments["loan"])
-        own = [column for column in loans["x"].struct.unnest() if column.name]
-        features = moments["x"].struct.unnest().with_columns(own)
+        loans = self.loans.drop(_NOT_FOR_LABELS).gather(moments["loan"])
         never = "never reached default" if rule.event == "cure" else "never live in an observation month"
         month = moments["month"]
-        rows = loans.with_columns(month=month, opens=month + 1, x=features.to_struct())
+        rows = loans.with_columns(month=month, opens=month + 1, x=moments["x"])
         months_unseen = pl.col("first_seen") - pl.col("first_payment")
         defaulted_unseen = pl.col("arrived_in_default") & (months_unseen >= rule.default_status)
         return rows.with_columns(
@@ -57,18 +61,17 @@ class Observer:
             )
         )
 
-    def _live(self, snapshots: pl.DataFrame) -> pl.DataFrame:
+    def _live(self, snapshots: pl.DataFrame, with_defaulted: bool = True) -> pl.DataFrame:
         month = snapshots["month"]
         spell = next_spell(self.spells, snapshots["loan"], month, "start", "exit", "status", "in_default")
         is_live = (spell["start"] <= month) & (spell["exit"] == Exit.OPEN)
-        return snapshots.hstack(spell.select("status", "in_default")).filter(is_live)
+        is_wanted = is_live if with_defaulted else is_live & ~spell["in_default"]
+        return snapshots.hstack(spell.select("status", "in_default")).filter(is_wanted)
 
     def _observations(self, rule: Outcome) -> pl.DataFrame:
         assert rule.observe_every_months
-        moments = self._live(
-            self.snapshots.filter(is_observed(pl.col("month"), rule.observe_every_months, self.coverage.step))
-        )
-        return moments.filter(~pl.col("in_default")) if "default" in (rule.event, rule.competing) else moments
+        is_due = is_observed(pl.col("month"), rule.observe_every_months, self.coverage.step)
+        return self._live(self.snapshots.filter(is_due), "default" not in (rule.event, rule.competing))
 
     def _first_defaults(self) -> pl.DataFrame:
         first = self.spells.filter("in_default").unique("loan", keep="first", maintain_order=True)
@@ -80,9 +83,7 @@ class Observer:
         loan = moments["loan"]
         month = moments["month"]
         behind = self.spells.filter(pl.col("status") >= 1)
-        seen = month.unique().drop_nulls().sort().to_frame()
-        market = seen.join_asof(self.market, on="month", tolerance=_STALE_AFTER_MONTHS)
-        moments = moments.join(market, on="month", how="left", maintain_order="left")
+        moments = moments.with_columns(self._market_rates(month))
         behaviour = moments.select(
             age=month - self.loans["first_payment"].gather(loan) + 1,
             # Early files report a balance of zero for a loan's first six months.
@@ -94,3 +95,9 @@ class Observer:
         own = moments["x"].struct.unnest() if "x" in moments.columns else pl.DataFrame()
         features = behaviour.with_columns(column for column in own if column.name)
         return moments.with_columns(x=features.to_struct())
+
+    def _market_rates(self, month: pl.Series) -> pl.Series:
+        calendar = pl.int_range(MONTHS_PER_LOAN, dtype=pl.Int32, eager=True).to_frame("month")
+        return calendar.join_asof(self.market, on="month", tolerance=_STALE_AFTER_MONTHS)[
+            "market_rate"
+        ].gather(month)

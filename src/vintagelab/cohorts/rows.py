@@ -24,6 +24,8 @@ later, so an open loan is censored that lag before the data ends. Other exits ar
 
 import polars as pl
 
+CAUSES = ("default", "prepayment", "transfer", "cure", "maturity", "other")
+CAUSE = pl.Enum(CAUSES)
 ROW_SCHEMA = {
     "loan_id": pl.String,
     "month": pl.Int32,
@@ -36,10 +38,9 @@ ROW_SCHEMA = {
     "opens": pl.Int32,
     "entry": pl.Int32,
     "duration": pl.Int32,
-    "cause": pl.String,
+    "cause": CAUSE,
     "contract": pl.Struct({"balance": pl.Float64, "rate": pl.Float64, "term": pl.Int32}),
 }
-CAUSES = ("default", "prepayment", "transfer", "cure", "maturity", "other")
 _WHEN_ABSENT = {"weight": 1.0, "entry": 0}
 UNDATED = 0
 """The year under which rows with no date are kept."""

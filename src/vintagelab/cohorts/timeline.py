@@ -7,11 +7,12 @@ joined to all of its loan's spells.
 import numpy as np
 import polars as pl
 
-_MONTHS_PER_LOAN = 1 << 16
+MONTHS_PER_LOAN = 1 << 16
+"""More than the number of any month."""
 
 
 def key_of_month(loan: pl.Series, month: pl.Series) -> np.ndarray:
-    return loan.to_numpy().astype(np.int64) * _MONTHS_PER_LOAN + month.fill_null(0).to_numpy()
+    return loan.to_numpy().astype(np.int64) * MONTHS_PER_LOAN + month.fill_null(0).to_numpy()
 
 
 def next_spell(spells: pl.DataFrame, loan: pl.Series, since: pl.Series, *columns: str) -> pl.DataFrame:

@@ -79,4 +79,4 @@ class Lives:
         return happened + is_slow * self.rule.reporting_lag_months
 
     def _rows(self) -> pl.LazyFrame:
-        return pl.scan_parquet([part.path for part in self.store.parts], glob=False)
+        return self.store.scan("opens", "entry", "duration", "cause")

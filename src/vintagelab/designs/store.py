@@ -5,20 +5,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
-import xxhash
 
-from vintagelab.cohorts.rows import ROW_SCHEMA, YEAR, columns_of
-from vintagelab.designs.census import Census, count_rows
+from vintagelab.cohorts.rows import columns_of
+from vintagelab.designs.census import Census
 from vintagelab.designs.histories import Histories
 from vintagelab.designs.plan import Selection
+from vintagelab.designs.row_files import COLUMNS, scan_rows
 from vintagelab.designs.sampling import as_known, divide
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.recent import RecentFrames
 
-_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _OF_THE_LIFE = ("opens", "entry", "duration", "cause", "contract")
+_LOADED = tuple(name for name in COLUMNS if name not in _OF_THE_LIFE)
 _RECENT = RecentFrames(budget_bytes=20_000_000)
 
 
@@ -27,45 +26,6 @@ class Part(NamedTuple):
     path: Path
     labels: str
     columns: dict[str, str]
-
-
-def hash_frame(frame: pl.DataFrame) -> str:
-    return _digest(frame.schema, frame.hash_rows().to_numpy() if frame.width else np.zeros(0))
-
-
-def _digest(types: object, hashes: np.ndarray) -> str:
-    digest = xxhash.xxh3_128(str(types).encode())
-    digest.update(hashes.data)
-    return digest.hexdigest()
-
-
-def _combined(columns: list[np.ndarray], length: int) -> np.ndarray:
-    """A hash of each row, from those of its cells."""
-    combined = np.zeros(length, np.uint64)
-    for hashes in columns:
-        combined *= _ODD_FACTOR
-        combined += hashes
-    return combined
-
-
-def write_rows(folder: Path, rows: pl.DataFrame, features: Sequence[str]) -> dict[str, Any]:
-    count_rows(rows).write_parquet(folder / "census.parquet")
-    years = rows.select(YEAR).to_series()
-    if not years.is_sorted():
-        rows = rows.sort(YEAR, maintain_order=True)
-    parts = []
-    first = 0
-    for length, year in years.sort().rle().struct.unnest().iter_rows():
-        part = rows.slice(first, length)
-        first += length
-        hashed = {column.name: column.hash().to_numpy() for column in part["x"].struct.unnest()}
-        part = part.with_columns(fingerprint=_combined([hashed[name] for name in features], length))
-        part.write_parquet(folder / f"{year}.parquet", compression="lz4", statistics=False)
-        types = part["x"].struct.schema
-        columns = {name: _digest(types[name], values) for name, values in hashed.items()}
-        parts.append((year, hash_frame(part.select(*ROW_SCHEMA)), columns))
-    numeric = [column.name for column in rows["x"].struct.unnest() if column.dtype.is_numeric()]
-    return {"parts": parts, "numeric": numeric, "loans_recur": rows["loan_id"].hash().n_unique() < len(rows)}
 
 
 @dataclass(frozen=True)
@@ -110,6 +70,10 @@ class Store:
     def paths(self, selection: Selection) -> tuple[Path, ...]:
         return tuple(part.path for part in self.narrowed(selection).parts)
 
+    def scan(self, *columns: str) -> pl.LazyFrame:
+        """These columns of every row."""
+        return scan_rows([part.path for part in self.parts], *columns)
+
     def load(self, selection: Selection) -> pl.DataFrame:
         """The selected rows, without the columns that only following a loan through time needs."""
         if selection == selection.undivided:
@@ -129,7 +93,7 @@ class Store:
         return self._remember("features", selection, load)
 
     def _read(self, selection: Selection) -> pl.DataFrame:
-        rows = pl.scan_parquet(list(self.paths(selection)), glob=False).drop(_OF_THE_LIFE)
+        rows = scan_rows(self.paths(selection), *_LOADED)
         return as_known(rows, selection).drop("excluded").collect()
 
     def _remember(self, kind: str, selection: Selection, load: Callable[[], pl.DataFrame]) -> pl.DataFrame:

@@ -25,6 +25,7 @@ from vintagelab.cohorts.schedule import amortised
 from vintagelab.cohorts.timeline import key_of_month
 from vintagelab.designs.histories import Histories
 from vintagelab.designs.lives import TABLE_ENDS, Lives
+from vintagelab.designs.row_files import scan_rows
 
 UNKNOWN = -1
 """The arrears of a month that has no report."""
@@ -169,7 +170,13 @@ class Vintage:
 
     def _from_table(self) -> pl.DataFrame:
         path = next(part.path for part in self.lives.store.parts if part.year == self.year)
-        rows = pl.read_parquet(path, glob=False).with_row_index("loan").drop_nulls("duration")
+        rows = (
+            scan_rows([path])
+            .cast({"cause": pl.String})
+            .collect()
+            .with_row_index("loan")
+            .drop_nulls("duration")
+        )
         nothing = pl.lit(None, pl.Int32)
         return rows.with_columns(
             originated="opens",
@@ -194,7 +201,9 @@ class Vintage:
             troubles, on="loan", maintain_order="left"
         )
         loans = loans.drop_nulls("first_payment").with_columns(
-            cause=pl.when(pl.col("defaulted").is_not_null()).then(pl.lit("default")).otherwise("left_by"),
+            cause=pl.when(pl.col("defaulted").is_not_null())
+            .then(pl.lit("default"))
+            .otherwise(pl.col("left_by").cast(pl.String)),
             opens="first_payment",
             seen="first_seen",
             matures="maturity",

@@ -7,16 +7,15 @@ import polars as pl
 
 from vintagelab import months
 from vintagelab.analyses.cell import Cell
+from vintagelab.designs.row_files import scan_rows
 from vintagelab.tables import labelled_with
 
 
 def write_loans(folder: Path, paths: list[Path], period: str, by_month: bool) -> None:
     spans = {"period": period, "month": "month"} if by_month else {"period": period}
     dates = [months.period_name(pl.col("month"), span).alias(name) for name, span in spans.items()]
-    scans = [
-        pl.scan_parquet(path, glob=False).select("loan_id", *dates, "outcome", "excluded") for path in paths
-    ]
-    pl.concat(scans).sink_parquet(folder / "rows.parquet")
+    rows = scan_rows(paths, "loan_id", "month", "outcome", "excluded")
+    rows.select("loan_id", *dates, "outcome", "excluded").sink_parquet(folder / "rows.parquet")
 
 
 def write_predictions(folder: Path, *parts: Any) -> None:

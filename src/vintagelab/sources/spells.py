@@ -88,7 +88,7 @@ class History:
     snapshots: pl.DataFrame | None
     """The watched rows: `loan_id`, `month`, and whatever else the reader supplied."""
     doubts: pl.DataFrame
-    """Rows whose arrears are known only to lie between `status` and `at_most`. See `gather_history`."""
+    """Rows whose arrears are known only to lie between `status` and `at_most`. See `Gatherer.add`."""
 
 
 def merge_neighbours(spells: pl.DataFrame) -> pl.DataFrame:
@@ -106,32 +106,51 @@ def merge_neighbours(spells: pl.DataFrame) -> pl.DataFrame:
     return spells.filter(opens).with_columns(ends)
 
 
-def gather_history(batches: Iterable[pl.DataFrame], watch: Watch, name: str) -> History:
-    """Reduce batches of monthly rows, in any order, to spells and watched rows.
+class Gatherer:
+    """Reduces batches of monthly rows, in any order, to spells and watched rows."""
 
-    Beside `SPELL_COLUMNS`, a row has `at_most`, which is null unless its arrears are in doubt; the `cell`
-    they were read from; and for a message, its `file`, as in "loans.csv, line", and its `line`.
-    """
-    spells: list[pl.DataFrame] = []
-    snapshots: list[pl.DataFrame] = []
-    doubts: list[pl.DataFrame] = []
-    merge_above = _MERGE_ABOVE_ROWS
-    for batch in batches:
-        spells.append(merge_neighbours(batch.select(SPELL_COLUMNS)))
-        doubts.append(batch.select(DOUBT_COLUMNS).drop_nulls("at_most").cast({"cell": pl.String}))
-        if sum(map(len, spells)) > merge_above:
-            spells = [merge_all(spells)]
-            merge_above = max(merge_above, 2 * len(spells[0]))
-        if watch:
-            watched = batch.with_columns(month="start").filter(watch.keeps())
-            snapshots.append(watched.drop({*SPELL_COLUMNS, *DOUBT_COLUMNS} - {"loan_id"}))
-            if sum(map(len, snapshots)) > MAX_OBSERVATIONS_PER_FILE:
-                raise StudyError(
-                    f"{name}: more than {MAX_OBSERVATIONS_PER_FILE:,} observations. "
-                    "Raise outcome.observe_every_months, or use a sample of the loans."
-                )
-    watched_rows = pl.concat(snapshots, how="vertical_relaxed") if watch else None
-    return History(pl.concat(spells), watched_rows, pl.concat(doubts))
+    def __init__(self, watch: Watch, name: str) -> None:
+        self.watch = watch
+        self.name = name
+        self._spells: list[pl.DataFrame] = []
+        self._snapshots: list[pl.DataFrame] = []
+        self._doubts: list[pl.DataFrame] = []
+        self._merge_above = _MERGE_ABOVE_ROWS
+
+    def add(self, rows: pl.DataFrame) -> None:
+        """Beside `SPELL_COLUMNS`, a row has `at_most`, which is null unless its arrears are in doubt.
+
+        It also has the `cell` that they were read from and, for a message, its `line` and its `file`, as in
+        "loans.csv, line".
+        """
+        self._spells.append(merge_neighbours(rows.select(SPELL_COLUMNS)))
+        self._doubts.append(rows.select(DOUBT_COLUMNS).drop_nulls("at_most").cast({"cell": pl.String}))
+        if sum(map(len, self._spells)) > self._merge_above:
+            self._spells = [merge_all(self._spells)]
+            self._merge_above = max(self._merge_above, 2 * len(self._spells[0]))
+        if self.watch:
+            watched = rows.with_columns(month="start").filter(self.watch.keeps())
+            self.add_watched(watched.drop({*SPELL_COLUMNS, *DOUBT_COLUMNS} - {"loan_id"}))
+
+    def add_watched(self, snapshots: pl.DataFrame) -> None:
+        """`add` takes only the first month of a row that stands for several. These are the later ones."""
+        self._snapshots.append(snapshots)
+        if sum(map(len, self._snapshots)) > MAX_OBSERVATIONS_PER_FILE:
+            raise StudyError(
+                f"{self.name}: more than {MAX_OBSERVATIONS_PER_FILE:,} observations. "
+                "Raise outcome.observe_every_months, or use a sample of the loans."
+            )
+
+    def history(self) -> History:
+        snapshots = pl.concat(self._snapshots, how="vertical_relaxed") if self.watch else None
+        return History(pl.concat(self._spells), snapshots, pl.concat(self._doubts))
+
+
+def gather_history(batches: Iterable[pl.DataFrame], watch: Watch, name: str) -> History:
+    gatherer = Gatherer(watch, name)
+    for rows in batches:
+        gatherer.add(rows)
+    return gatherer.history()
 
 
 def merge_all(spells: list[pl.DataFrame]) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from vintagelab.analyses.following import dates_events, last_month_reported
 from vintagelab.analyses.migration.moves import grades_of, holders_of, tally
 from vintagelab.analyses.migration.settings import DEFAULT, EXIT, Migration, grade_column
 from vintagelab.cohorts.table_windows import ALREADY_HAD, ALREADY_LEFT, REPEAT, UNDATED_EVENT
+from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.store import Part, Store
 from vintagelab.errors import StudyError
 from vintagelab.models.existing import existing_score
@@ -56,12 +57,11 @@ def _read_part(part: Part, study: Study) -> pl.DataFrame:
     model = next(iter(scores), None)
     excluded = pl.col("excluded")
     rows = (
-        pl.scan_parquet(part.path, glob=False)
+        scan_rows([part.path])
         .filter(pl.col("month").is_not_null(), excluded.ne_missing(REPEAT), ~_HAS_NO_ID)
         .select(
-            *("month", "outcome", "weight", "opens", "duration"),
+            *("month", "outcome", "weight", "opens", "duration", "cause"),
             id=pl.col("loan_id").hash(),
-            cause=pl.col("cause").cast(pl.Categorical),
             exposure=pl.col("contract").struct.field("balance"),
             grade=pl.col("x").struct.field(column),
             score=pl.col("x").struct.field(scores[model].column or "") if model else pl.lit(None, pl.Float64),

@@ -8,6 +8,7 @@ from vintagelab import months
 from vintagelab.analyses.following import last_month_reported
 from vintagelab.analyses.vintages.settings import Vintages
 from vintagelab.cohorts.rows import IMMATURE
+from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.store import Part, Store
 from vintagelab.models.existing import existing_score
 from vintagelab.study.own_data import TableData
@@ -45,18 +46,21 @@ def read_loans(
 
 
 def _read_part(part: Part, study: Study, model: str | None, length: int, once_each: bool) -> pl.DataFrame:
-    scan = pl.scan_parquet(part.path, glob=False)
     score = pl.lit(None, pl.Float64)
     if model:
         spec = study.models[model]
-        column = scan.select(pl.col("x").struct.field(spec.column or "")).collect().to_series()
+        column = (
+            scan_rows([part.path], "x")
+            .select(pl.col("x").struct.field(spec.column or ""))
+            .collect()
+            .to_series()
+        )
         score = pl.lit(existing_score(model, spec, column).cast(pl.Float64).fill_nan(None))
-    rows = scan.select(*_READ, *(["loan_id"] if once_each else [])).collect()
+    rows = scan_rows([part.path], *_READ, *(["loan_id"] if once_each else [])).collect()
     rows = rows.with_columns(cohort=pl.col("month") // length * length, score=score)
     is_immature = pl.col("excluded").eq_missing(IMMATURE)
     return rows.select(
-        *("cohort", "outcome", "weight", "opens", "duration", "score"),
-        cause=pl.col("cause").cast(pl.Categorical),
+        *("cohort", "outcome", "weight", "opens", "duration", "cause", "score"),
         # A loan that can be labelled was seen soon enough for no event to hide.
         entry=pl.when(pl.col("excluded").is_null() | is_immature).then(0).otherwise("entry"),
         is_immature=is_immature,

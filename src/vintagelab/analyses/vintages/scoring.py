@@ -7,6 +7,7 @@ import polars as pl
 
 from vintagelab.cohorts.rows import columns_of
 from vintagelab.designs.plan import MIN_EVENTS_FOR_INTERVAL
+from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.sampling import number_groups
 from vintagelab.designs.store import Store
 from vintagelab.engine.threads import one_thread
@@ -25,7 +26,7 @@ def score_every_loan(folder: Path, store: Store, recipe: Recipe) -> None:
         models = [_fit(store, recipe, _HALF.ne(half)) for half in (0, 1)]
         scores = []
         for part in store.parts:
-            rows = pl.read_parquet(part.path, columns=["loan_id", "x"], glob=False)
+            rows = scan_rows([part.path], "loan_id", "x").collect()
             halves = rows.select(_HALF).to_series().to_numpy()
             score = np.empty(len(rows))
             for half in np.unique(halves):
@@ -39,10 +40,10 @@ def score_every_loan(folder: Path, store: Store, recipe: Recipe) -> None:
 
 
 def _fit(store: Store, recipe: Recipe, is_inside: pl.Expr) -> Model:
-    scan = pl.scan_parquet([part.path for part in store.parts], glob=False).filter(is_inside)
+    scan = store.scan("loan_id", "month", "outcome", "weight", "x").filter(is_inside)
     classes = []
     for outcome in (0, 1):
-        of_class = scan.filter(outcome=outcome).select("loan_id", "month", "outcome", "weight", "x")
+        of_class = scan.filter(outcome=outcome)
         count = of_class.select(pl.len()).collect().item()
         if count < MIN_EVENTS_FOR_INTERVAL:
             raise ValueError("the mature loans have too few events to fit it on")

@@ -1,10 +1,11 @@
 """A digest is what is kept of a monthly source's file: its loans, spells and watched rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from vintagelab.cohorts.rows import UNDATED, as_rows
@@ -42,7 +43,10 @@ def write_digest(folder: Path, loans: pl.DataFrame | None, history: History | No
         tables["spells"] = history.spells.with_columns(cutoff=cutoff)
         tables["doubts"] = history.doubts.with_columns(cutoff=cutoff)
         if history.snapshots is not None:
-            tables["snapshots"] = history.snapshots.with_columns(cutoff=cutoff)
+            # A loan's watched rows mostly follow each other, so its id is written once for each run.
+            runs = history.snapshots["loan_id"].rle().struct.unnest()
+            tables["runs"] = runs.select("len", loan_id="value", cutoff=cutoff)
+            tables["snapshots"] = history.snapshots.drop("loan_id")
     for name, table in tables.items():
         if table is not None:
             table.rechunk().write_parquet(folder / f"{name}.parquet", compression="lz4", statistics=False)
@@ -68,6 +72,16 @@ def _overlaps(ids: Sequence[str], first: str, last: str) -> bool:
 
 def scan(digests: Sequence[Entry], name: str) -> pl.LazyFrame:
     return pl.concat(pl.scan_parquet(entry.folder / f"{name}.parquet", glob=False) for entry in digests)
+
+
+def read_snapshots(digest: Entry, number_of: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
+    """The watched rows of the loans that have a number, with that `loan` and their file's `cutoff`."""
+    runs = scan([digest], "runs").collect()
+    runs = runs.with_columns(loan=number_of(runs["loan_id"]))
+    run_of_row = np.arange(len(runs), dtype=np.uint32).repeat(runs["len"].to_numpy())
+    owners = runs.select("loan", "cutoff").gather(run_of_row)
+    rows = pl.concat([owners.lazy(), scan([digest], "snapshots")], how="horizontal")
+    return (rows.drop_nulls("loan") if runs["loan"].has_nulls() else rows).collect()
 
 
 def find_orphans(folder: Path, digests: Sequence[Entry]) -> dict[str, Any]:

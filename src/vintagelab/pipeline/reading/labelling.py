@@ -18,7 +18,7 @@ from vintagelab.cohorts.renewals import find_renewals, kept_open
 from vintagelab.cohorts.rows import as_rows
 from vintagelab.cohorts.settling import settle_histories
 from vintagelab.cohorts.timeline import key_of_month
-from vintagelab.designs.store import hash_frame, write_rows
+from vintagelab.designs.row_files import hash_frame, write_observations, write_rows
 from vintagelab.engine.cache import Entry
 from vintagelab.engine.keys import key_of
 from vintagelab.engine.runner import Job, Runner
@@ -109,7 +109,8 @@ def _label_vintage(
     windows = labeller.at_origination(summaries)
     if inputs.market:
         market = scan([inputs.market], "market").collect()
-        observer = Observer(summaries, spells, _one_a_month(of_these_loans("snapshots")), market, coverage)
+        snapshots = pl.concat(digests.read_snapshots(entry, number_of) for entry in inputs.histories)
+        observer = Observer(summaries, spells, _one_a_month(snapshots, loans["loan_id"]), market, coverage)
         if rule.observed_in_life:
             windows = observer.windows(rule)
         if request.monthly:
@@ -123,8 +124,14 @@ def _label_vintage(
     settle_doubts(doubts.filter(in_use), rows, rule, tally)
     for name, table in histories.items():
         table.write_parquet(folder / f"{name}.parquet", compression="lz4")
+    if rule.observed_in_life:
+        written = write_observations(
+            folder, as_rows(rows).with_columns(rows["loan"]), loans, request.features
+        )
+    else:
+        written = write_rows(folder, as_rows(rows), request.features)
     return {
-        **write_rows(folder, as_rows(rows), request.features),
+        **written,
         "histories": {name: hash_frame(table) for name, table in histories.items()},
         **count_book(summaries, rows, rule),
         "tally": list(tally.counts.values()),
@@ -142,7 +149,7 @@ def _through_transfers(
     return {"renewals": renewals, "renewed_spells": spells.select(columns), "renewed_months": months}
 
 
-def _one_a_month(snapshots: pl.DataFrame) -> pl.DataFrame:
+def _one_a_month(snapshots: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     """The watched rows in order. Of two for one loan-month, the later release's holds."""
     keys = key_of_month(snapshots["loan"], snapshots["month"])
     order = np.argsort(keys, kind="stable")
@@ -152,9 +159,9 @@ def _one_a_month(snapshots: pl.DataFrame) -> pl.DataFrame:
     repeats = (pl.col("loan") == pl.col("loan").shift()) & (pl.col("month") == pl.col("month").shift())
     snapshots = snapshots.unique(maintain_order=True)
     if len(clashes := snapshots.filter(repeats & (pl.col("cutoff") == pl.col("cutoff").shift()))):
-        loan, month = clashes.select("loan_id", "month").row(0)
+        loan, month = clashes.select("loan", "month").row(0)
         raise StudyError(
-            f"data.path: loan '{loan}' is given twice for {months.to_text(month)}, and the rows disagree "
-            "on its balance, rate or a feature. Keep one row for each loan and month."
+            f"data.path: loan '{ids[loan]}' is given twice for {months.to_text(month)}, and the rows "
+            f"disagree on its balance, rate or a feature. Keep one row for each loan and month."
         )
     return snapshots.filter(~repeats.fill_null(False)).drop("cutoff")

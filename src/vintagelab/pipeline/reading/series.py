@@ -13,7 +13,8 @@ from vintagelab.cohorts.rows import IMMATURE
 from vintagelab.designs.cohort import Cohort
 from vintagelab.designs.histories import Histories
 from vintagelab.designs.plan import Split
-from vintagelab.designs.store import Part, hash_frame
+from vintagelab.designs.row_files import hash_frame, scan_rows, write_part
+from vintagelab.designs.store import Part
 from vintagelab.engine.keys import hash_file, key_of
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.errors import StudyError
@@ -88,7 +89,7 @@ def join_series(study: Study, cohort: Cohort, splits: Collection[Split], runner:
 def _write_joined(
     folder: Path, path: Path, histories: Histories, economy: Economy, names: list[str], is_used: bool
 ) -> dict[str, Any]:
-    rows = pl.read_parquet(path, glob=False)
+    rows = scan_rows([path]).collect()
     if taken := set(names) & set(rows["x"].struct.fields):
         raise StudyError(
             f"macro: the loans already have a column '{taken.pop()}'. Give the series another name."
@@ -103,7 +104,7 @@ def _write_joined(
         values[is_needed.to_numpy()] = found.get(name, np.nan)
         columns.append(pl.Series(name, values, nan_to_null=True))
     x = rows["x"].struct.unnest().with_columns(columns).to_struct()
-    rows.with_columns(x=x).write_parquet(folder / "rows.parquet", compression="lz4", statistics=False)
+    write_part(rows.with_columns(x=x), folder / "rows.parquet")
     return {"hashes": {column.name: hash_frame(column.to_frame("value")) for column in columns}}
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from vintagelab.cohorts.table import label_table
 from vintagelab.designs.cohort import Cohort
-from vintagelab.designs.store import Store, write_rows
+from vintagelab.designs.row_files import write_rows
+from vintagelab.designs.store import Store
 from vintagelab.engine.keys import hash_file, key_of, stamp
 from vintagelab.engine.runner import Job, Runner
 from vintagelab.notes import Note

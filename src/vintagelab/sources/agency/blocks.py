@@ -32,6 +32,23 @@ class Lines(NamedTuple):
     """How many monthly rows each line stands for."""
     may_have_flags: bool
     """False where the forbearance fields are known to be empty. They come late in a line."""
+    amounts: bytes
+    """A line of `balance|rate` for each watched line that was dropped."""
+    amount_numbers: np.ndarray
+
+
+class Sifted(NamedTuple):
+    """What is kept of a block. Its lines are numbered from 0."""
+
+    text: np.ndarray
+    numbers: np.ndarray
+    lines: int
+    """How many there were."""
+    is_regular: bool
+    """Whether all were of full width."""
+    may_have_flags: bool
+    amounts: np.ndarray = np.zeros(0, np.uint8)
+    amount_numbers: np.ndarray = np.zeros(0, np.int32)
 
 
 def line_batches(
@@ -39,8 +56,8 @@ def line_batches(
 ) -> Iterator[Lines]:
     """The lines below the file's title, less those that only repeat the line above a month later.
 
-    Lines of the months that end a span of `every_months` are all kept. Every byte also goes through `digest`,
-    so the file is hashed without being read twice.
+    The amounts are kept of those in the months that end a span of `every_months`. Every byte also goes
+    through `digest`, so the file is hashed without being read twice.
     """
     skimmer = _Skimmer(shape, every_months)
     lines_read = shape.skip_lines
@@ -55,12 +72,11 @@ def line_batches(
             digest.update(buffer.data[:size])
             is_long = lines_read >= SKIM_AFTER_LINES or is_large
             sift = skimmer.skim if skimmer.applies and is_long else skimmer.keep_all
-            text, kept, count, is_regular, may_have_flags = sift(buffer, size)
-            months = np.diff(kept, append=count).astype(np.int32)
-            lines = Lines(text.tobytes(), kept.astype(int) + lines_read + 1, months, may_have_flags)
-            batch.append(lines if is_regular else _checked(lines, shape, member.name))
-            lines_read += count
-            batch_bytes += len(text)
+            sifted = sift(buffer, size)
+            lines = _numbered(sifted, lines_read + 1)
+            batch.append(lines if sifted.is_regular else _checked(lines, shape, member.name))
+            lines_read += sifted.lines
+            batch_bytes += len(lines.text) + len(lines.amounts)
             if batch_bytes >= BATCH_BYTES:
                 yield _joined(batch)
                 batch = []
@@ -78,30 +94,50 @@ class _Skimmer:
         if every_months:
             self.watched[:] = pl.select(is_observed(pl.int_range(12), every_months)).to_series()
 
-    def skim(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool, bool]:
+    def skim(self, buffer: np.ndarray, size: int) -> Sifted:
         from vintagelab.sources.agency import skimming
 
         at = {name: position - 1 for name, position in self.layout.month_fields.items()}
         flags = [at[name] for name in self.layout.relief_codes] or [self.shape.width]
-        fields = (at[name] for name in ("loan_id", "month", "status", "exit"))
+        fields = (
+            at[name] for name in ("loan_id", "month", "status", "exit", "current_balance", "current_rate")
+        )
         places = skimming.Places._make(
             [self.shape.width, *fields, min(flags), max(flags), self.layout.year_first]
         )
-        return skimming.skim(buffer, size, places, self.watched)
+        return Sifted(*skimming.skim(buffer, size, places, self.watched))
 
-    def keep_all(self, buffer: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, int, bool, bool]:
+    def keep_all(self, buffer: np.ndarray, size: int) -> Sifted:
         text = buffer[:size]
         ends = np.flatnonzero(text == _NEWLINE)
         separators = np.flatnonzero(text == ord(self.shape.separator))
         expected = (self.shape.width - 1) * np.arange(1, len(ends) + 1)
         is_regular = np.array_equal(np.searchsorted(separators, ends), expected)
         has_quotes = self.shape.separator != "|" and bool((text == ord('"')).any())
-        return text, np.arange(len(ends)), len(ends), is_regular and not has_quotes, True
+        return Sifted(text, np.arange(len(ends)), len(ends), is_regular and not has_quotes, True)
 
 
 def _joined(batch: list[Lines]) -> Lines:
-    texts, numbers, months, flags = zip(*batch, strict=True)
-    return Lines(b"".join(texts), np.concatenate(numbers), np.concatenate(months), any(flags))
+    texts, numbers, months, flags, amounts, amount_numbers = zip(*batch, strict=True)
+    return Lines(
+        b"".join(texts),
+        np.concatenate(numbers),
+        np.concatenate(months),
+        any(flags),
+        b"".join(amounts),
+        np.concatenate(amount_numbers),
+    )
+
+
+def _numbered(sifted: Sifted, first_line: int) -> Lines:
+    return Lines(
+        sifted.text.tobytes(),
+        sifted.numbers.astype(int) + first_line,
+        np.diff(sifted.numbers, append=sifted.lines).astype(np.int32),
+        sifted.may_have_flags,
+        sifted.amounts.tobytes(),
+        sifted.amount_numbers.astype(int) + first_line,
+    )
 
 
 class _ReturnsAsNewlines(io.RawIOBase):

@@ -1,8 +1,9 @@
 """One reader for every Freddie Mac and Fannie Mae layout."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 import xxhash
 
@@ -16,7 +17,7 @@ from vintagelab.sources.arrears import read_arrears
 from vintagelab.sources.distinct import by_distinct
 from vintagelab.sources.exits import UNLISTED_EXITS, read_exits
 from vintagelab.sources.files import Member
-from vintagelab.sources.spells import Exit, History, Relief, Watch, gather_history
+from vintagelab.sources.spells import Exit, Gatherer, History, Relief, Watch
 from vintagelab.sources.tally import Tally
 from vintagelab.study.monthly_data import Exits
 
@@ -56,10 +57,9 @@ def read_agency_file(
     member: Member, shape: Shape, columns: Sequence[str], watch: Watch, exits: Exits
 ) -> AgencyFile:
     reader = _Reader(member, shape, columns, watch, exits)
-    batches = reader.monthly_batches()
-    history = gather_history(batches, watch, member.name) if reader.layout.month_fields else None
-    for _ in batches:  # an origination file yields no batch, but reading it is what collects its loans
-        pass
+    for lines in line_batches(member, shape, reader.hash, watch.every_months):
+        reader.take(lines)
+    history = reader.gatherer.history() if reader.layout.month_fields else None
     loans = pl.concat(reader.loans) if reader.loans else None
     if loans is not None and history:
         loans = earliest(loans).drop("month")
@@ -79,20 +79,24 @@ class _Reader:
         self.exits = exits
         self.layout = LAYOUTS[shape.layout]
         self.loans: list[pl.DataFrame] = []
+        self.gatherer = Gatherer(watch, member.name)
         self.hash = xxhash.xxh3_128()
         self.tally = Tally()
         self.tally.add("skipped", _SKIPPED, shape.skip_lines, self._place(1))
 
-    def monthly_batches(self) -> Iterator[pl.DataFrame]:
-        for lines in line_batches(self.member, self.shape, self.hash, self.watch.every_months):
-            rows = self._without_captions(self._split(lines), lines)
-            self._refuse(rows, rows["loan_id"] == "", "loan_id")
-            months = self._months(rows) if self.layout.month_fields else None
-            if self.layout.loan_fields:
-                firsts = rows if months is None else earliest(rows.with_columns(month=months["start"]))
-                self.loans.append(self._loans(firsts))
-            if months is not None:
-                yield months
+    def take(self, lines: Lines) -> None:
+        split = self._split(lines)
+        dating = split["month" if self.layout.month_fields else "first_payment"]
+        split = split.with_columns(dated=cells.dates(dating, self.layout)["value"])
+        rows = self._without_captions(split, lines)
+        self._refuse(rows, rows["loan_id"] == "", "loan_id")
+        if self.layout.month_fields:
+            self.gatherer.add(self._months(rows))
+        if lines.amounts:
+            self.gatherer.add_watched(_later_months(split, lines))
+        if self.layout.loan_fields:
+            firsts = earliest(rows.with_columns(month="dated")) if self.layout.month_fields else rows
+            self.loans.append(self._loans(firsts))
 
     def _split(self, lines: Lines) -> pl.DataFrame:
         """The wanted fields as text, with each row's `line` and the number of `months` it stands for."""
@@ -122,8 +126,6 @@ class _Reader:
         return found.with_columns(*absent, loan_id=_tidy_ids(found["loan_id"]))
 
     def _without_captions(self, rows: pl.DataFrame, lines: Lines) -> pl.DataFrame:
-        dating = rows["month" if self.layout.month_fields else "first_payment"]
-        rows = rows.with_columns(dated=cells.dates(dating, self.layout)["value"])
         if not rows["dated"].has_nulls():
             return rows
         texts = lines.text.split(b"\n")
@@ -210,6 +212,21 @@ class _Reader:
 
     def _place(self, line: int) -> str:
         return f"{self.member.name}, line {line:,}"
+
+
+def _later_months(rows: pl.DataFrame, lines: Lines) -> pl.DataFrame:
+    """The watched months among those that the rows stand for. Only their amounts were kept."""
+    texts = pl.read_csv(
+        "|".join(_WATCHED).encode() + b"\n" + lines.amounts,
+        separator="|",
+        quote_char=None,
+        schema=dict.fromkeys(_WATCHED, pl.String),
+        encoding="utf8-lossy",
+    )
+    above = np.searchsorted(lines.numbers, lines.amount_numbers) - 1
+    month = rows["dated"].gather(above) + (lines.amount_numbers - lines.numbers[above]).astype(np.int32)
+    watched = pl.DataFrame([rows["loan_id"].gather(above), *map(cells.amounts, texts), month.rename("month")])
+    return watched.drop_nulls("month")  # a caption stands for no month
 
 
 def _tidy_ids(ids: pl.Series) -> pl.Series:
