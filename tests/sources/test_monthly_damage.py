@@ -90,6 +90,7 @@ def test_damage_never_passes_in_silence(source, kind, monkeypatch):
     whole = path.read_text().splitlines()
     for trial in range(6 if kind == "status" else 2):
         monkeypatch.setattr(blocks, "SKIM_AFTER_LINES", 10**6 * (trial % 2))
+        monkeypatch.setattr("vintagelab.sources.panel.rows.SKIM_FROM_BYTES", 10**9 * (trial % 2))
         lines = whole.copy()
         at = rng.randrange(5, len(lines))
         to_count = damage(kind, lines, at, separator, PLACES[source], rng)

@@ -172,9 +172,11 @@ def test_files_of_several_kinds_make_one_panel():
 
 
 @pytest.mark.parametrize("outcome", [{}, {"observe_every_months": 3, "horizon_months": 3}, {"event": "cure"}])
-def test_a_panel_in_order_gives_the_rows_of_a_shuffled_one(outcome, monkeypatch):
+@pytest.mark.parametrize("skim_from", [0, 10**9])
+def test_a_panel_in_order_gives_the_rows_of_a_shuffled_one(outcome, skim_from, monkeypatch):
     """In order, most rows are dropped early as repeats of the row above. Shuffled, none is."""
     monkeypatch.setattr(text_files, "_BLOCK_BYTES", 100_000)
+    monkeypatch.setattr("vintagelab.sources.panel.rows.SKIM_FROM_BYTES", skim_from)
     rows = pl.DataFrame(
         [
             (loan, to_text(row.period), row.status, row.code, "F" * ("F" in row.flags), row.period % 7)

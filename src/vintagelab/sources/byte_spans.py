@@ -25,13 +25,14 @@ def _comparison(operator: str) -> Any:
     """A bit for each of the 64 bytes at an address that passes: one vector comparison, which numba lacks."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        repeated = _BYTES([signature.args[1].literal_value] * SPAN)
+        first = builder.insert_element(_BYTES(None), builder.trunc(arguments[1], _BYTES.element), _BITS(0))
+        repeated = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), SPAN)(None))
         return builder.bitcast(
             builder.icmp_unsigned(operator, _span_at(builder, arguments[0]), repeated), _BITS
         )
 
     def compare(_: Any, address: Any, byte: Any) -> Any:
-        return (types.uint64(types.int64, byte), generate) if isinstance(byte, types.Literal) else None
+        return types.uint64(types.int64, types.int64), generate
 
     return _intrinsic(compare)
 

@@ -10,8 +10,8 @@ Read = TypeVar("Read", pl.Series, pl.DataFrame)
 _LONG = 1000
 
 
-def by_distinct(cells: pl.Series, read: Callable[[pl.Series], Read]) -> Read:
-    """What `read(cells)` would give, where it reads each cell on its own. It always also gets a null."""
+def numbered(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct cells, which always end with a null, and each cell's place among them."""
     if cells.null_count() == len(cells):
         distinct = cells.clear()
         places = pl.zeros(len(cells), pl.UInt32, eager=True)
@@ -23,8 +23,14 @@ def by_distinct(cells: pl.Series, read: Callable[[pl.Series], Read]) -> Read:
         codes = cells.cast(pl.Categorical(categories))
         distinct = categories.to_series().rename(cells.name)
         places = codes.to_physical()
-    values = read(distinct.extend_constant(None, 1).rechunk())
-    return values.gather(places.fill_null(len(distinct)) if places.has_nulls() else places)
+    places = places.fill_null(len(distinct)) if places.has_nulls() else places
+    return distinct.extend_constant(None, 1).rechunk(), places
+
+
+def by_distinct(cells: pl.Series, read: Callable[[pl.Series], Read]) -> Read:
+    """What `read(cells)` would give, where it reads each cell on its own. It always also gets a null."""
+    distinct, places = numbered(cells)
+    return read(distinct).gather(places)
 
 
 def by_runs(cells: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -50,7 +50,7 @@ def read_panel(
     loan_tables = list(open_tables(loan_paths, data)) if loan_paths else []
     name = tables[0].name if len(tables) == 1 else "The panel"
     columns = _find_columns(tables[0], loan_tables[:1], data, request, watch)
-    rows = PanelRows(tables, data, columns.of_months, watch)
+    rows = PanelRows(tables, data, columns.of_months, watch, sum(path.stat().st_size for path in paths))
     history = gather_history(rows.batches(), watch, name)
     step = reporting_step(history.spells)
     if step > 1 and watch.every_months not in (None, 1):

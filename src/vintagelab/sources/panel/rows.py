@@ -13,11 +13,14 @@ from vintagelab.sources.panel.thinning import Thinner
 from vintagelab.sources.spells import Exit, Watch
 from vintagelab.sources.tabular.cells import as_text
 from vintagelab.sources.tabular.columns import ColumnReader
+from vintagelab.sources.tabular.likeness import Sieve
 from vintagelab.sources.tabular.table import Table
 from vintagelab.sources.tally import Tally
 from vintagelab.study.monthly_data import PanelData
 
 _EXIT_KEYS = ("exit", "exit_date", "default", "prepayment")
+SKIM_FROM_BYTES = 100_000_000
+"""For less, loading the compiled pass costs more than it saves."""
 _NEVER = np.iinfo(np.int32).max
 _COMPACT_AFTER_BATCHES = 20
 
@@ -28,14 +31,21 @@ class PanelRows:
     reader: ColumnReader
     """The one that suits the first rows."""
 
-    def __init__(self, tables: list[Table], data: PanelData, carried: dict[str, str], watch: Watch) -> None:
-        """`carried` maps the columns that go along as `cells` to the keys that name them."""
+    def __init__(
+        self, tables: list[Table], data: PanelData, carried: dict[str, str], watch: Watch, size: int
+    ) -> None:
+        """`carried` maps the columns that go along as `cells` to the keys that name them.
+
+        `size` is the files' bytes.
+        """
         self.tables = tables
         self.data = data
         self.carried = list(dict.fromkeys([data.columns.id, *carried]))
         deciding = data.columns.named("status", "days_past_due", "forbearance", *_EXIT_KEYS)
         self.keys = {**data.columns.named("id"), **carried, **deciding, **data.columns.named("month")}
-        self.thinner = Thinner(data, list(dict.fromkeys([data.columns.id, *deciding])), watch)
+        self.alike = {**data.columns.named("id"), **deciding}
+        self.thinner = Thinner(data, watch)
+        self.skims = size >= SKIM_FROM_BYTES
         self.tally = Tally()
         self._ids = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
         self._first_months = np.zeros(0, np.int32)
@@ -46,10 +56,9 @@ class PanelRows:
         """Rows as `gather_history` takes them."""
         mapped = self.data.columns
         for table in self.tables:
-            for cells, lines in table.read_stored(
-                self.keys, date=mapped.month, thin=self.thinner.rows_to_keep
-            ):
-                months = self.thinner.take_months(lines)
+            sieve = self._sieve(table)
+            for cells, lines in table.read_stored(self.keys, mapped.month, sieve=sieve):
+                months = self.thinner.take_months(lines) if sieve else 1
                 if cells.is_empty():
                     continue
                 if not self._first_rows:
@@ -67,6 +76,14 @@ class PanelRows:
                 yield rows
         if not self._first_rows:
             raise StudyError(f"{self.tables[0].name}: the table has no rows.")
+
+    def _sieve(self, table: Table) -> Sieve | None:
+        """A row is dropped only if it has the id and the deciding cells of the row above."""
+        if self.thinner.watch.every_months == 1:
+            return None
+        positions = {column: table.position(column, key) for column, key in self.keys.items()}
+        alike = sorted({positions[column] for column in self.alike})
+        return Sieve(alike, positions[self.data.columns.month], self.thinner.rows_to_keep, self.skims)
 
     def named(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(loan_id=self._names.gather(rows["loan_id"]))

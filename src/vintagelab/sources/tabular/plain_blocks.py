@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from vintagelab.sources.limits import MAX_LINE_BYTES
-from vintagelab.sources.tabular.table import Batch
+from vintagelab.sources.tabular.likeness import Sieve
+from vintagelab.sources.tabular.table import Batch, sifted
 from vintagelab.sources.tabular.text_lines import LineKeeper
 
 
 def plain_batches(
-    stream: IO[bytes], keeper: LineKeeper, block_bytes: int
+    stream: IO[bytes], keeper: LineKeeper, block_bytes: int, sieve: Sieve | None
 ) -> Generator[Batch, None, IO[bytes] | None]:
     """Batches of UTF-8 lines that have no quotes and all of their fields.
 
@@ -24,10 +25,10 @@ def plain_batches(
         return _resumed(head, stream)
     keeper.restart_records()
     while block := stream.read(block_bytes) + stream.readline(MAX_LINE_BYTES):
-        cells = _parse(block, keeper)
-        if cells is None:
+        batch = _read(block, keeper, sieve)
+        if batch is None:
             return _resumed(block, stream)
-        yield keeper.place_plain(cells)
+        yield batch
     return None
 
 
@@ -35,25 +36,51 @@ def _has_lone_returns(text: bytes) -> bool:
     return b"\r" in text and text.count(b"\r") != text.count(b"\r\n")
 
 
-def _parse(block: bytes, keeper: LineKeeper) -> pl.DataFrame | None:
+def _read(block: bytes, keeper: LineKeeper, sieve: Sieve | None) -> Batch | None:
     # polars would drop a byte order mark here, and take a few other first bytes for compressed data.
     if b'"' in block or not block.endswith(b"\n") or not block[:2].isascii() or _has_lone_returns(block):
         return None
-    width = len(keeper.header)
+    # A last column with no name is checked on every line.
+    if sieve and sieve.skims and keeper.header[-1] and (batch := _skim(block, keeper, sieve)):
+        return batch
+    cells = _parse_whole(block, keeper)
+    return None if cells is None else sifted(keeper.place_plain(cells), sieve)
+
+
+def _skim(block: bytes, keeper: LineKeeper, sieve: Sieve) -> Batch | None:
+    from vintagelab.sources.tabular.skimming import skim
+
+    if not block.isascii():
+        block.decode()  # another encoding is refused, even in a line that is dropped
+    if not (skimmed := skim(block, keeper.separator, len(keeper.header), sieve)):
+        return None
+    lines = keeper.next_lines(len(skimmed.likeness.is_alike))
+    is_kept = sieve.keep(skimmed.likeness, lines)
+    # Behind an empty line, no first bytes can be taken for compressed data.
+    cells = _parse(b"\n" + skimmed.lines(is_kept), keeper, skip_lines=1)
+    return keeper.place_plain(cells, is_kept)
+
+
+def _parse(text: bytes, keeper: LineKeeper, skip_lines: int = 0) -> pl.DataFrame:
+    return pl.read_csv(
+        text,
+        has_header=False,
+        skip_lines=skip_lines,
+        separator=keeper.separator,
+        quote_char=None,
+        schema={str(at): pl.String for at in range(len(keeper.header))},
+        empty_string_is_null=False,
+    )
+
+
+def _parse_whole(block: bytes, keeper: LineKeeper) -> pl.DataFrame | None:
     try:
-        cells = pl.read_csv(
-            block,
-            has_header=False,
-            separator=keeper.separator,
-            quote_char=None,
-            schema={str(at): pl.String for at in range(width)},
-            empty_string_is_null=False,
-        )
+        cells = _parse(block, keeper)
     except (pl.exceptions.PolarsError, OSError):
         return None
     # polars refuses a long line but pads a short one, which leaves the block a separator short.
     text = np.frombuffer(block, np.uint8)
-    is_whole = np.count_nonzero(text == ord(keeper.separator)) == len(cells) * (width - 1)
+    is_whole = np.count_nonzero(text == ord(keeper.separator)) == len(cells) * (len(keeper.header) - 1)
     return cells if is_whole and np.count_nonzero(text == ord("\n")) == len(cells) else None
 
 

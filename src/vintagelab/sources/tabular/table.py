@@ -1,7 +1,7 @@
 """One opened table, whatever kind of file it came from."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import multimode
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from vintagelab.errors import StudyError, suggest
 from vintagelab.names import fold
 from vintagelab.sources.tabular.cells import as_text
 from vintagelab.sources.tabular.ledger import CAPTION, EMPTY, REPEATED_HEADER, TOTAL, Ledger
+from vintagelab.sources.tabular.likeness import Likeness, Sieve
 
 HEAD_ROWS = 50
 """How many rows are searched for the header."""
@@ -37,6 +38,8 @@ class Table:
     """Empty for a workbook, and None for a file whose columns have types."""
     categories: tuple[str, ...] = ()
     """Columns that the file itself declares to be categories."""
+    load_sifted: Callable[[Sieve], Iterator[Batch]] | None = None
+    """What `sifted` would leave of `load`'s batches, where there is a faster way to it."""
 
     def has(self, column: str) -> bool:
         return fold(column) in map(fold, self.header)
@@ -60,17 +63,17 @@ class Table:
         keys: dict[str, str],
         date: str | None = None,
         outcome: str | None = None,
-        thin: Callable[[Batch], np.ndarray] | None = None,
+        sieve: Sieve | None = None,
     ) -> Iterator[Batch]:
         """The columns in `keys`, which maps each to the study key that names it, in their stored types.
 
         Empty cells are null. Lines that hold no loan go to the ledger. The column `date`, or else
-        `outcome`, tells a row of totals from a loan that only starts with such a word. `thin` marks, from the
-        untidied cells, the rows that are worth handing on. The others count as data.
+        `outcome`, tells a row of totals from a loan that only starts with such a word. The rows that a
+        `sieve` drops count as data.
         """
         positions = {column: self.position(column, key) for column, key in keys.items()}
-        loaded = self.load(sorted(set(positions.values())))
-        for stored, lines in self._thinned(loaded, positions, thin) if thin else loaded:
+        wanted = sorted(set(positions.values()))
+        for stored, lines in self._thinned(wanted, sieve) if sieve else self.load(wanted):
             cells = pl.DataFrame([tidy(stored[str(at)]).rename(name) for name, at in positions.items()])
             batch = Batch(cells, lines)
             if self.separator is not None:
@@ -78,16 +81,22 @@ class Table:
             self.ledger.rows += len(batch.lines)
             yield batch
 
-    def _thinned(
-        self, loaded: Iterator[Batch], positions: dict[str, int], thin: Callable[[Batch], np.ndarray]
-    ) -> Iterator[Batch]:
+    def _thinned(self, positions: list[int], sieve: Sieve) -> Iterator[Batch]:
         """What is left of several batches goes on as one, since every later step has a cost for each."""
+
+        def keep(likeness: Likeness | None, lines: np.ndarray) -> np.ndarray:
+            is_kept = sieve.keep(likeness, lines)
+            self.ledger.rows += len(lines) - int(np.count_nonzero(is_kept))
+            return is_kept
+
+        counting = replace(sieve, keep=keep)
+        if self.load_sifted:
+            batches = self.load_sifted(counting)
+        else:
+            batches = (sifted(batch, counting) for batch in self.load(positions))
         waiting: list[Batch] = []
-        for stored, lines in loaded:
-            named = pl.DataFrame({name: stored[str(at)] for name, at in positions.items()})
-            is_kept = thin(Batch(named, lines))
-            self.ledger.rows += len(lines) - int(is_kept.sum())
-            waiting.append(Batch(stored.filter(is_kept), lines.filter(pl.Series(is_kept))))
+        for kept in batches:
+            waiting.append(kept)
             if sum(len(batch.lines) for batch in waiting) >= _THINNED_ROWS or len(waiting) >= _MOST_WAITING:
                 yield _joined(waiting)
                 waiting = []
@@ -151,6 +160,13 @@ class Table:
             .then(pl.lit(TOTAL))
         )
         return stored.select(pl.all().fill_null("").str.strip_chars()).select(reason).to_series()
+
+
+def sifted(batch: Batch, sieve: Sieve | None) -> Batch:
+    if not sieve:
+        return batch
+    is_kept = pl.Series(sieve.keep(sieve.likeness_of(batch.cells), batch.lines.to_numpy()))
+    return Batch(batch.cells.filter(is_kept), batch.lines.filter(is_kept))
 
 
 def _joined(batches: list[Batch]) -> Batch:

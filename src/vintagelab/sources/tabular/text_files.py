@@ -12,8 +12,9 @@ from vintagelab.errors import StudyError
 from vintagelab.sources.files import Member
 from vintagelab.sources.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from vintagelab.sources.tabular.ledger import TITLE, Ledger
+from vintagelab.sources.tabular.likeness import Sieve
 from vintagelab.sources.tabular.plain_blocks import plain_batches
-from vintagelab.sources.tabular.table import HEAD_ROWS, Batch, NoTableError, Table, header_row
+from vintagelab.sources.tabular.table import HEAD_ROWS, Batch, NoTableError, Table, header_row, sifted
 from vintagelab.sources.tabular.text_lines import SEPARATORS, LineKeeper
 
 if TYPE_CHECKING:
@@ -47,10 +48,10 @@ def open_text(member: Member, encoding: str) -> Table:
     ledger = Ledger(member.name, header_lines=header_ends - title_ends)
     ledger.skip(TITLE, range(1, title_ends + 1))
 
-    def load(_: list[int]) -> Iterator[Batch]:
-        return _batches(member, encoding, LineKeeper(header, separator, header_ends, ledger))
+    def load(sieve: Sieve | None) -> Iterator[Batch]:
+        return _batches(member, encoding, LineKeeper(header, separator, header_ends, ledger), sieve)
 
-    return Table(member.name, header, load, ledger, separator)
+    return Table(member.name, header, lambda _: load(None), ledger, separator, load_sifted=load)
 
 
 def _separator(lines: list[str]) -> str:
@@ -79,14 +80,15 @@ def _full_header(header: list[str], rows: list[list[str]]) -> list[str]:
     return [name.strip() for name in (header + [""] * width)[:width]]
 
 
-def _batches(member: Member, encoding: str, keeper: LineKeeper) -> Iterator[Batch]:
+def _batches(member: Member, encoding: str, keeper: LineKeeper, sieve: Sieve | None) -> Iterator[Batch]:
     import pyarrow as pa
 
     with member.open() as stream:
         try:
-            rest = (yield from plain_batches(stream, keeper, _BLOCK_BYTES)) if encoding == "utf-8" else stream
+            plain = plain_batches(stream, keeper, _BLOCK_BYTES, sieve)
+            rest = (yield from plain) if encoding == "utf-8" else stream
             for parsed in _parse(rest, encoding, keeper) if rest else ():
-                yield keeper.place(parsed)
+                yield sifted(keeper.place(parsed), sieve)
         except UnicodeError:
             raise _wrong_encoding(member) from None
         except pa.ArrowInvalid as error:

@@ -39,12 +39,19 @@ class LineKeeper:
         """The parser will start at the next line, and call that its first record."""
         self._continued = self.last_line
 
-    def place_plain(self, cells: pl.DataFrame) -> Batch:
-        """Rows that were read without the parser, and are known to be a whole line each."""
+    def next_lines(self, count: int) -> np.ndarray:
+        return np.arange(self.last_line + 1, self.last_line + 1 + count, dtype=np.uint32)
+
+    def place_plain(self, cells: pl.DataFrame, is_kept: np.ndarray | None = None) -> Batch:
+        """Rows that were read without the parser, and are known to be a whole line each.
+
+        `is_kept` marks them among the next lines, if they are not all of those.
+        """
         self._first_cells = cells.to_series(0)
-        lines = np.arange(len(cells), dtype=np.uint32) + (self.last_line + 1)
+        passed = self.next_lines(len(cells if is_kept is None else is_kept))
+        lines = passed if is_kept is None else passed[is_kept]
         self._check_unnamed(cells, lines)
-        self.last_line += len(cells)
+        self.last_line += len(passed)
         self.restart_records()
         return Batch(cells, pl.Series(lines))
 
