@@ -18,14 +18,13 @@ from vintagelab.pipeline.execution import execute
 from vintagelab.pipeline.manifest import make_manifest
 from vintagelab.pipeline.model_checks import check_models
 from vintagelab.pipeline.planning import make_plan
-from vintagelab.pipeline.preloading import modules_for
+from vintagelab.pipeline.preloading import modules_for, modules_for_labels
 from vintagelab.pipeline.setup import StudyLike, set_up
 from vintagelab.results import changes
 from vintagelab.results.named_tables import NamedTables, Results
 from vintagelab.results.output import claimed
 from vintagelab.results.stored import read_results
 from vintagelab.sources.tabular.frames import to_polars
-from vintagelab.tables import load_tables
 
 if TYPE_CHECKING:
     from vintagelab.analyses.public import Comparison
@@ -110,9 +109,11 @@ def plan(
     Returns the tables `windows` (with `fits` for each), `accounting`, `periods`, `features` and `notes`.
     """
     with _runner(cache, jobs, scheduler, quiet) as runner:
-        planned = make_plan(set_up(study, data, None, runner.cache), runner)
-        check_models(planned, runner)
-        tables = load_tables(planned.guards.folder)
+        setup = set_up(study, data, None, runner.cache)
+        with runner.preparing_for(modules_for_labels(setup)):
+            planned = make_plan(setup, runner)
+        check_models(setup, planned.cohort, runner)
+    tables = dict(planned.described)
     windows = tables.get("windows", pl.DataFrame({"design": []}, {"design": pl.String}))
     tables["windows"] = windows.with_columns(fits=len(planned.setup.recipes))
     return NamedTables(tables | {"notes": notes_table(planned.notes)})

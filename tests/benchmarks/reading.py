@@ -56,7 +56,7 @@ def write_books(book, loans):
 
     if not (book / "freddie.zip").exists():
         for layout in ("freddie", "fannie", "panel"):
-            vintagelab.simulate(book / layout, layout=layout, loans_per_year=loans, seed=11, jobs=1, **BOOK)
+            vintagelab.simulate(book / layout, layout=layout, loans_per_year=loans, seed=11, **BOOK)
         shutil.make_archive(str(book / "freddie"), "zip", book / "freddie")
 
 

@@ -1,8 +1,8 @@
-"""One job that describes the data and warns of what would make a study's numbers misleading."""
+"""Two jobs that describe the data and warn of what would make a study's numbers misleading."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -29,38 +29,58 @@ SAMPLE_ROWS = 100_000
 _IS_LABELLED = pl.col("outcome").is_not_null()
 
 
-def guard_job(study: Study, cohort: Cohort, splits: list[Split], further: list[Split]) -> Job:
+class _Subject(NamedTuple):
+    study: Study
+    store: Store
+    census: Census
+    splits: list[Split]
+    further: list[Split]
+    is_snapshots: bool
+
+    @property
+    def main(self) -> list[Split]:
+        return [split for split in self.splits if split.design == self.study.design]
+
+    @property
+    def years(self) -> set[int]:
+        trained = {year for split in self.splits for year in split.training.years}
+        tested = {year for split in self.splits for test in split.tests for year in test.rows.years}
+        return trained | tested or {*self.census.labelled, *self.census.immature}
+
+
+def guard_jobs(study: Study, cohort: Cohort, splits: list[Split], further: list[Split]) -> list[Job]:
     """`splits` are the designs' own, and `further` are those that analyses ask for."""
     study = study.model_copy(update={"title": "", "sections": {}})
     is_snapshots = cohort.is_snapshots or study.outcome.observe_every_months is not None
     key = key_of(study, cohort.store.parts, cohort.orphans, splits, further, is_snapshots)
-    return Job("tables", key, _guard, (study, cohort.store, cohort.census, splits, further, is_snapshots))
+    subject = _Subject(study, cohort.store, cohort.census, splits, further, is_snapshots)
+    return [Job("tables", key, step, (subject,)) for step in (_guard_features, _guard_counts)]
 
 
-def _guard(
-    folder: Path,
-    study: Study,
-    store: Store,
-    census: Census,
-    splits: list[Split],
-    further: list[Split],
-    is_snapshots: bool,
-) -> dict[str, Any]:
-    selections = [rows for split in splits for rows in (split.training, *(test.rows for test in split.tests))]
-    years = {year for rows in selections for year in rows.years} or {*census.labelled, *census.immature}
-    paths = store.paths(Selection(tuple(years)))
-    sample = _even_sample(paths, sum(census.labelled.get(year, 0) for year in years))
+def _guard_features(folder: Path, subject: _Subject) -> dict[str, Any]:
+    study, store, census, *_ = subject
+    paths = store.paths(Selection(tuple(subject.years)))
+    sample = _even_sample(paths, sum(census.labelled.get(year, 0) for year in subject.years))
+    if store.features and len(sample):
+        x = columns_of(sample, store.features)
+        save_tables(folder, profile.describe_features(x, sample["weight"].to_numpy()))
+    notes = [*_check_existing_scores(study, paths), *_leaks(study, store, sample)]
+    if subject.main:
+        notes += repeated_rows(store, sample, subject.main, subject.is_snapshots)
+    return {"notes": notes}
+
+
+def _guard_counts(folder: Path, subject: _Subject) -> dict[str, Any]:
+    study, store, census, splits, further, is_snapshots = subject
+    main = subject.main
     tables = {
         "periods": profile.compute_periods(census, study.period),
         "accounting": profile.compute_accounting(census, splits),
         "windows": profile.compute_windows(census, [*splits, *further]),
     }
-    if store.features and len(sample):
-        tables |= profile.describe_features(columns_of(sample, store.features), sample["weight"].to_numpy())
     if isinstance(study.data, OwnData) and study.data.weight:
         tables["periods"] = profile.with_weighted_rates(tables["periods"], store, study.period)
-    main = [split for split in splits if split.design == study.design]
-    notes = [*_check_existing_scores(study, paths), *_leaks(study, store, sample)]
+    notes = []
     tally: counts.Tally = census.tally
     if is_snapshots:
         seen = obligors.Obligors.of(store, study.period, profile.fate_of_rows(census, splits))
@@ -69,10 +89,9 @@ def _guard(
         notes += [seen.described(study), *(seen.sharing(study, main) if main else ())]
         tally = seen.tally
     if main:
-        notes += repeated_rows(store, sample, main, is_snapshots)
         notes += counts.few_events(study, tally, main)
     notes += counts.many_excluded(census, needs_labels=bool(study.design) or not study.loan_months)
-    notes += counts.partly_mature(study, census, years)
+    notes += counts.partly_mature(study, census, subject.years)
     save_tables(folder, tables)
     return {"notes": notes}
 

@@ -47,7 +47,7 @@ def execute(plan: Plan, runner: Runner) -> Execution:
             found = load_tables(concluded[analysis.name].folder)
         parts.append(_conformed(analysis, found))
     empty = {name: rows for part in parts for name, rows in part.items() if not len(rows)}
-    described = load_tables(plan.guards.folder) | {"models": describe_models(study)}
+    described = plan.described | {"models": describe_models(study)}
     return Execution(empty | stack(parts) | described, fits)
 
 

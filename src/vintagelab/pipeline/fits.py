@@ -70,7 +70,7 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     study = plan.setup.study
     recipes = plan.setup.recipes
     store = plan.cohort.store
-    check_models(plan, runner)
+    check_models(plan.setup, plan.cohort, runner)
     wanted = [(split, order.needs) for order in plan.orders for split in order.splits]
     names = {
         (split.training, model, role): None

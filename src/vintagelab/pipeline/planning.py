@@ -5,23 +5,24 @@ from typing import NamedTuple
 
 from vintagelab.analyses import listing
 from vintagelab.analyses.analysis import Analysis, Needs
-from vintagelab.checks.guards import guard_job
+from vintagelab.checks.guards import guard_jobs
 from vintagelab.designs.census import Census
 from vintagelab.designs.cohort import Cohort
 from vintagelab.designs.plan import Split
 from vintagelab.designs.planners import every_design
 from vintagelab.designs.walk_forward import gaps_of, only_backtests
-from vintagelab.engine.cache import Entry
 from vintagelab.engine.runner import Runner
 from vintagelab.errors import StudyError, suggest
 from vintagelab.months import MONTHS_IN
 from vintagelab.notes import Note, warning
+from vintagelab.pipeline.model_checks import check_jobs
 from vintagelab.pipeline.reading.cohort import read_cohort
 from vintagelab.pipeline.reading.series import join_series
 from vintagelab.pipeline.setup import Setup
 from vintagelab.report import wording
 from vintagelab.sources.request import request_of
 from vintagelab.study.schema import Study
+from vintagelab.tables import Tables, load_tables
 
 
 class Order(NamedTuple):
@@ -38,8 +39,8 @@ class Plan:
     cohort: Cohort
     analyses: list[Analysis]
     orders: list[Order]
-    guards: Entry
-    """Holds the tables that describe the data."""
+    described: Tables
+    """The tables that describe the data."""
     notes: list[Note]
 
 
@@ -62,15 +63,19 @@ def make_plan(setup: Setup, runner: Runner) -> Plan:
         further = [split for order in orders if order.analysis for split in order.splits]
         cohort = join_series(study, cohort, [*splits, *further], runner)
         _check_step_columns(study, cohort.numeric)
-        guards = runner.run_one("Checking", guard_job(study, cohort, splits, further))
+        jobs = guard_jobs(study, cohort, splits, further)
+        # Side by side if there are workers, but these are too short to start any for.
+        runner.when_idle([*jobs[1:], *check_jobs(setup).values()])
+        guards = [runner.run_one("Checking", job) for job in jobs]
     except StudyError as error:
         raise StudyError(f"{setup.name}: {error}") from None
     notes = [
         *_design_notes(study, cohort, splits),
-        *(Note(*note) for note in guards.meta["notes"]),
+        *(Note(*note) for guard in guards for note in guard.meta["notes"]),
         *cohort.notes,
     ]
-    return Plan(setup, cohort, analyses, orders, guards, list(dict.fromkeys(notes)))
+    described = {name: rows for guard in guards for name, rows in load_tables(guard.folder).items()}
+    return Plan(setup, cohort, analyses, orders, described, list(dict.fromkeys(notes)))
 
 
 def _orders(study: Study, census: Census, analyses: list[Analysis], designed: list[Split]) -> list[Order]:

@@ -26,7 +26,7 @@ from vintagelab.results.document import compose
 from vintagelab.results.output import Output
 from vintagelab.sources.files import find_files
 from vintagelab.study.schema import Study
-from vintagelab.tables import Tables, load_tables
+from vintagelab.tables import Tables
 
 _LOAN_LEVEL = "vintagelab.pipeline.loan_level"
 
@@ -47,7 +47,7 @@ def _inputs(setup: Setup) -> Iterator[Path]:
 
 def offer_early_work(plan: Plan, manifest: dict[str, Any], runner: Runner) -> None:
     """What depends on no fit can be done by a worker that would otherwise wait for the last one."""
-    context = Context(manifest, load_tables(plan.guards.folder))
+    context = Context(manifest, plan.described)
     runner.when_idle([*_figure_jobs(appendix.figures(context)).values(), _loans_job(plan)])
 
 
