@@ -1,73 +1,104 @@
 """Counts the obligors behind a book's snapshots, and how far training and test share them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from vintagelab.designs.plan import Selection, Split
 from vintagelab.designs.store import Store
-from vintagelab.months import MONTHS_IN, period_name
+from vintagelab.months import period_name
 from vintagelab.notes import Note
+from vintagelab.sources.distinct import by_distinct
 from vintagelab.study.event_name import event_name
 from vintagelab.study.schema import Study
 
-_ID = pl.col("id")
 _NEVER = 10**6
-_IS_LABELLED = pl.col("known").is_not_null()
-_HAD_EVENT = pl.col("event_known").is_not_null()
-_COUNTS = {"obligors": _ID.n_unique(), "defaulters": _ID.filter(_HAD_EVENT).n_unique()}
+_READ = ("loan_id", "month", "outcome", "excluded", "known", "event_known")
+_COUNTS = ("obligors", "defaulters")
+
+
+class _Firsts(NamedTuple):
+    """A year's labelled obligors, and when a label and an event of each were first known."""
+
+    ids: np.ndarray
+    known: np.ndarray
+    event_known: np.ndarray
+
+
+class _Sets(defaultdict[str, np.ndarray]):
+    """Two rows of flags for each name, by the obligor's number: who was seen, and who had the event."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda: np.zeros((2, 0), bool))
+
+    def add(self, names: pl.Series, ids: np.ndarray, had_event: np.ndarray) -> None:
+        for name in names.unique().drop_nulls():
+            rows = names.eq_missing(name).to_numpy()
+            flags = np.pad(self[name], ((0, 0), (0, max(0, ids.max() + 1 - self[name].shape[1]))))
+            flags[0, ids[rows]] = True
+            flags[1, ids[rows & had_event]] = True
+            self[name] = flags
+
+    def counts(self) -> dict[str, list[int]]:
+        return {name: [int(np.count_nonzero(row)) for row in flags] for name, flags in self.items()}
 
 
 @dataclass(frozen=True)
 class Obligors:
-    by_fate: pl.DataFrame
-    """A row for each `id`, `year` and `fate`, with when a label and an event were first known."""
-    by_period: pl.DataFrame
+    by_year: dict[int, _Firsts]
+    counts: dict[str, dict[str, list[int]]]
+    """The obligors and defaulters of each `period`, and of each `fate`."""
 
     @classmethod
     def of(cls, store: Store, period: str, fate: pl.Expr) -> "Obligors":
-        fates = []
-        periods = []
+        # The numbers hold only as long as some column uses them.
+        numbering = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
+        by_year = {}
+        fates = _Sets()
+        by_period: dict[str, list[int]] = {}
         for year in sorted({part.year for part in store.parts}):
-            scan = store.narrowed(Selection((year,))).scan(
-                "loan_id", "month", "outcome", "excluded", "known", "event_known"
+            rows = (
+                store.narrowed(Selection((year,)))
+                .scan(*_READ)
+                .select(
+                    pl.col("loan_id").fill_null("").cast(numbering.dtype),
+                    pl.col("known").fill_null(_NEVER),
+                    month=pl.when(pl.col("known").is_not_null()).then("month"),
+                    fate=fate.cast(pl.Categorical),
+                    event_known=pl.when(outcome=1)
+                    .then(pl.max_horizontal("known", "event_known"))
+                    .otherwise(_NEVER),
+                )
+                .collect()
             )
-            rows = scan.select(
-                "known",
-                period=pl.col("month") // MONTHS_IN[period] * MONTHS_IN[period],
-                id=pl.col("loan_id").hash(),
-                fate=fate.cast(pl.Categorical),
-                event_known=pl.when(pl.col("outcome") == 1).then(pl.max_horizontal("known", "event_known")),
-            ).collect()
-            # One number is a much quicker key than two.
-            by_fate = rows.group_by(key=_ID ^ pl.col("fate").to_physical())
-            firsts = by_fate.agg(pl.first("id", "fate"), pl.min("known", "event_known"))
-            fates.append(firsts.drop("key").with_columns(year=year))
-            periods.append(rows.filter(_IS_LABELLED).group_by("period").agg(**_COUNTS))
-        return cls(
-            pl.concat(fates), pl.concat(periods).with_columns(period=period_name(pl.col("period"), period))
-        )
+            ids = rows["loan_id"].to_physical().to_numpy().astype(np.intp)
+            had_event = (rows["event_known"] < _NEVER).to_numpy()
+            fates.add(rows["fate"], ids, had_event)
+            periods = _Sets()
+            periods.add(_period_names(rows["month"], period), ids, had_event)
+            by_period |= periods.counts()
+            by_year[year] = _firsts(ids, rows)
+        return cls(by_year, {"period": by_period, "fate": fates.counts()})
 
     def beside(self, table: pl.DataFrame, key: str) -> pl.DataFrame:
         """The table of periods or of fates, with the distinct `obligors` and `defaulters` in each row."""
-        counted = self.by_period if key == "period" else self.by_fate.group_by(key).agg(**_COUNTS)
-        counted = counted.cast({key: pl.String} | dict.fromkeys(_COUNTS, pl.Int64))  # type: ignore[arg-type]
-        return table.join(counted, on=key, how="left", maintain_order="left").with_columns(
-            pl.col(*_COUNTS).fill_null(0)
-        )
+        counted = [self.counts[key].get(name, [0, 0]) for name in table[key]]
+        return table.hstack(pl.DataFrame(counted, dict.fromkeys(_COUNTS, pl.Int64), orient="row"))
 
     def tally(self, selection: Selection) -> tuple[int, int]:
         """Obligors and defaulters. For a random part of the data, the counts are those expected."""
-        rows = self._of(selection)
-        defaulters = rows.filter(pl.col("event_known") <= (selection.as_of or _NEVER))
         share = 1.0
         if held := selection.held_out:
             share = held.share if held.is_test else 1 - held.share
-        return round(share * rows["id"].n_unique()), round(share * defaulters["id"].n_unique())
+        obligors, defaulters = (len(self._of(selection, when)) for when in ("known", "event_known"))
+        return round(share * obligors), round(share * defaulters)
 
     def described(self, study: Study) -> Note:
-        obligors, defaulters = self.by_fate.filter(fate="used").select(**_COUNTS).row(0)
+        obligors, defaulters = self.counts["fate"].get("used", [0, 0])
         return Note(
             "obligors",
             f"The rows used show {obligors:,} obligors, of whom {defaulters:,} had the {event_name(study)}. "
@@ -84,12 +115,12 @@ class Obligors:
             return
         shares = []
         for years, as_of in dict.fromkeys((split.training.years, split.training.as_of) for split in splits):
-            trained = self._of(Selection(years, as_of))["id"].implode()
+            trained = self._of(Selection(years, as_of))
             tests = {
                 test.rows.years for split in splits if split.training.years == years for test in split.tests
             }
-            tested = (self._of(Selection(later))["id"].unique() for later in tests)
-            shares += [ids.is_in(trained).sum() / len(ids) for ids in tested if len(ids)]
+            tested = (self._of(Selection(later)) for later in tests)
+            shares += [np.isin(ids, trained, kind="table").mean() for ids in tested if len(ids)]
         if not any(shares):
             yield Note("obligors", "Training and test share no obligor.")
             return
@@ -101,6 +132,24 @@ class Obligors:
             "borrowers.",
         )
 
-    def _of(self, selection: Selection) -> pl.DataFrame:
-        is_known = pl.col("known") <= (selection.as_of or _NEVER)
-        return self.by_fate.filter(pl.col("year").is_in(selection.years), is_known)
+    def _of(self, selection: Selection, when: str = "known") -> np.ndarray:
+        """The obligors with a label, or with an event, that the selection could know of."""
+        latest = selection.as_of or _NEVER - 1
+        years = (self.by_year[year] for year in selection.years if year in self.by_year)
+        ids = [firsts.ids[getattr(firsts, when) <= latest] for firsts in years]
+        return np.flatnonzero(np.bincount(np.concatenate([np.zeros(0, np.int32), *ids])))
+
+
+def _firsts(ids: np.ndarray, rows: pl.DataFrame) -> _Firsts:
+    months = np.full((2, ids.max() + 1), _NEVER, np.int32)
+    for first, column in zip(months, rows.select("known", "event_known"), strict=True):
+        np.minimum.at(first, ids, column.to_numpy())
+    labelled = np.flatnonzero(months[0] < _NEVER)
+    return _Firsts(labelled.astype(np.int32), *months[:, labelled])
+
+
+def _period_names(months: pl.Series, period: str) -> pl.Series:
+    def names(distinct: pl.Series) -> pl.Series:
+        return pl.select(period_name(pl.lit(distinct), period).cast(pl.Categorical)).to_series()
+
+    return by_distinct(months, names)
