@@ -31,6 +31,10 @@ from vintagelab.sources.files import MARKER
 
 BASELINE = Path(__file__).with_name("careful_script.py")
 STUDY = Path(__file__).parents[2] / "studies" / "long-time-frame.toml"
+TABLES_ONLY = """
+import sys, vintagelab
+vintagelab.run(sys.argv[1], data=sys.argv[2], cache=sys.argv[3], quiet=True)
+"""
 # Each size: the simulator's settings, and the vintages to train on.
 SIZES = {
     "tiny": ({"loans_per_year": 2_000, "years": (2005, 2010)}, (2005, 2005)),
@@ -128,6 +132,13 @@ def time_ours(study, files, kind, out):
     return used
 
 
+def time_tables(study, files, cache):
+    """Through the Python API and with no report, since the baseline draws none."""
+    shutil.rmtree(cache, ignore_errors=True)
+    read_once(files)
+    return measure("-c", TABLES_ONLY, study, files, cache)
+
+
 def benchmark(work, size, baseline, seed, kinds):
     first, last = SIZES[size][1]
     study = work / f"{size}.toml"
@@ -137,6 +148,7 @@ def benchmark(work, size, baseline, seed, kinds):
     timed = {kind: time_ours(study, files, kind, out) for kind, files in folders.items()}
     if baseline and "text" in kinds:
         raw = folders["text"]
+        print(f"  no report   {time_tables(study, raw, work / f'{size}-cache')}")
         read_once(raw)
         theirs = measure(baseline, raw, first, last, work / "baseline.csv")
         print(f"  baseline    {theirs}")

@@ -212,3 +212,10 @@ def test_exit_codes_that_the_study_leaves_to_their_defaults_are_pointed_out():
     assert "by which 2 exits are defaults" in notes_of(with_columns(exit="state"), NINETY, rows)
     with pytest.raises(StudyError, match="'4' is listed with two meanings"):
         outcomes(rows, with_columns(exit="state") | {"exits": {"default": ["04"], "other": [4]}})
+
+
+@pytest.mark.parametrize("name", ["*", "^sc.*$"])
+def test_a_feature_that_is_named_like_a_pattern_is_refused(name):
+    rows = panel().with_columns(pl.Series(name, range(len(panel()))))
+    with pytest.raises(StudyError, match=r"data\.features: .* looks like a pattern"):
+        labelled(PANEL_DATA | {"features": [name]}, NINETY, rows)

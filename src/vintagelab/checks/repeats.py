@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 
-import numpy as np
 import polars as pl
 
 from vintagelab.designs.plan import Selection, Split
@@ -22,19 +21,13 @@ def repeated_rows(
     if not features_identify_rows(sample, list(store.features)):
         return
 
-    def scan(years: tuple[int, ...], *columns: str) -> pl.DataFrame:
-        return scan_rows(store.paths(Selection(years)), "fingerprint", *columns, keep=_IS_LABELLED).collect()
-
     @cache
-    def fingerprints(years: tuple[int, ...]) -> pl.DataFrame:
-        return scan(years, "loan_id").with_columns(pl.col("loan_id").hash()) if is_snapshots else scan(years)
-
-    @cache
-    def in_order(years: tuple[int, ...]) -> np.ndarray:
-        return np.sort(scan(years)["fingerprint"].to_numpy())
+    def fingerprints(years: tuple[int, ...], by_obligor: bool = False) -> pl.DataFrame:
+        columns = ("fingerprint", "loan_id") if by_obligor else ("fingerprint",)
+        return scan_rows(store.paths(Selection(years)), *columns, keep=_IS_LABELLED).collect()
 
     if splits[0].training.held_out:
-        rows = fingerprints(splits[0].training.years)
+        rows = fingerprints(splits[0].training.years, is_snapshots)
         rows = rows.unique() if is_snapshots else rows
         if (copies := len(rows) - rows["fingerprint"].n_unique()) >= _REPEATED_SHARE * len(rows):
             effect = "Repeated rows are kept on one side of each split, but they count twice."
@@ -50,14 +43,14 @@ def repeated_rows(
     shares = {}
     pairs = ((split.training.years, test.rows.years) for split in splits for test in split.tests)
     for trained, tested in dict.fromkeys(pairs):
-        if tested[0] in trained or not len(later := in_order(tested)):
+        if tested[0] in trained or not len(later := fingerprints(tested)):
             continue
-        repeated = _among(later, in_order(trained))
-        copies = len(repeated)
-        if is_snapshots and copies:
-            rows = fingerprints(tested).filter(pl.col("fingerprint").is_in(pl.Series(repeated).implode()))
-            copies = len(rows.join(fingerprints(trained), on=rows.columns, how="anti"))
-        shares[trained[-1], tested[0]] = copies / len(later)
+        is_repeated = later["fingerprint"].is_in(fingerprints(trained)["fingerprint"].implode())
+        repeated = later.filter(is_repeated)
+        if is_snapshots and len(repeated):
+            repeated = fingerprints(tested, True).filter(is_repeated)
+            repeated = repeated.join(fingerprints(trained, True), on=repeated.columns, how="anti")
+        shares[trained[-1], tested[0]] = len(repeated) / len(later)
     (vintage, year), share = max(shares.items(), key=lambda entry: entry[1], default=((0, 0), 0))
     if share >= _REPEATED_SHARE:
         text = (
@@ -65,10 +58,3 @@ def repeated_rows(
             f"features of a row from {vintage}. That flatters flexible models."
         )
         yield warning("repeated rows", text)
-
-
-def _among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Both are sorted."""
-    if not len(others):
-        return others
-    return values[others.take(others.searchsorted(values), mode="clip") == values]

@@ -61,6 +61,7 @@ def request_of(study: Study) -> Request:
         derived=(*derived, *moving),
     )
     if isinstance(data, OwnData):
+        _refuse_patterns(request)
         _refuse_outcome_columns(study, (*features, *study.score_columns))
     else:
         _refuse_unknown_fields(study, request, behaviour * (in_life or study.loan_months))
@@ -99,6 +100,16 @@ def _refuse_unknown_fields(study: Study, request: Request, behaviour: tuple[str,
         if name not in available:
             raise StudyError(
                 f"{request.key_of(name)}: there is no field '{name}'. {suggest(name, available)}"
+            )
+
+
+def _refuse_patterns(request: Request) -> None:
+    """polars takes these names for a choice of columns."""
+    for name in request.columns:
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            raise StudyError(
+                f"{request.key_of(name)}: '{name}' looks like a pattern. List each column by its name, and "
+                "rename one that is really called so."
             )
 
 
