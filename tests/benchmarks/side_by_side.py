@@ -4,7 +4,7 @@
 
 The baseline is careful_script.py, or any script that can be called as `SCRIPT FOLDER FIRST_YEAR LAST_YEAR
 OUT.csv` and writes `model` and `auc_mean` columns. With `--alone` there is none. Each contender starts just
-after the files have been read once, so that both meet the same page cache. `--files text zips` also times
+after the files have been read, so that both meet the same page cache. `--files text zips` also times
 vintagelab on a zip for each year, and `--files zips` keeps no text.
 """
 
@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
+import numpy as np
 import polars as pl
 import psutil
 from isal import isal_zlib
@@ -51,41 +52,41 @@ class Used(NamedTuple):
     seconds: float
     resident: float
     """The peak in GB, summed over the processes, which counts a library once for each."""
-    shared_once: float
-    """The same with shared pages counted once (PSS), looked at less often since that is slow."""
 
     def __str__(self):
-        return (
-            f"{self.seconds:6.1f} s  {self.resident:.2f} GB ({self.shared_once:.2f} with shared pages once)"
-        )
+        return f"{self.seconds:6.1f} s  {self.resident:.2f} GB"
 
 
 def measure(*words):
     started = time.perf_counter()
     resident = 0
-    shared_once = 0
     process = psutil.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
     for look in count():
         if process.poll() is not None:
             break
         with suppress(psutil.NoSuchProcess):
-            family = (process, *process.children(True))
-            resident = max(resident, sum(each.memory_info().rss for each in family))
+            # Finding the children is slow, and would take time from a contender that uses every core.
             if look % 10 == 0:
-                shared_once = max(shared_once, sum(each.memory_full_info().pss for each in family))
+                family = (process, *process.children(True))
+            resident = max(resident, sum(each.memory_info().rss for each in family))
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"{words} failed")
-    return Used(time.perf_counter() - started, resident / 1e9, shared_once / 1e9)
+    return Used(time.perf_counter() - started, resident / 1e9)
 
 
-def read_once(folder):
-    """Also counts the monthly rows, where they are text."""
-    lines = 0
-    for path in (*folder.glob("*.txt"), *folder.glob("*.zip")):
-        with path.open("rb") as stream:
-            while block := stream.read(1 << 24):
-                lines += block.count(b"\n") if "svcg" in path.name else 0
+def warm(folder):
+    """Reads the files twice, since once leaves some out of the page cache. Gives the monthly rows of text."""
+    for _ in range(2):
+        lines = 0
+        for path in (*folder.glob("*.txt"), *folder.glob("*.zip")):
+            with path.open("rb") as stream:
+                while block := stream.read(1 << 24):
+                    lines += (
+                        np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+                        if "svcg" in path.name
+                        else 0
+                    )
     return lines
 
 
@@ -109,7 +110,7 @@ def prepare(work, size, seed, kinds):
     if "zips" in lacking:
         write_zips(folders["text"], folders["zips"])
         if "text" not in kinds:
-            print(f"{size}: zipped {read_once(folders['text']):,} monthly rows")
+            print(f"{size}: zipped {warm(folders['text']):,} monthly rows")
             shutil.rmtree(folders["text"])
     return {kind: folders[kind] for kind in kinds}
 
@@ -122,7 +123,7 @@ def time_ours(study, files, kind, out):
     cache = out.with_name(f"{study.stem}-cache")
     shutil.rmtree(cache, ignore_errors=True)
     command = ("-m", "vintagelab", "run", study, "--data", files, "--out", out, "--cache", cache, "--quiet")
-    rows = read_once(files)
+    rows = warm(files)
     used = measure(*command)
     stages = json.loads((out / "manifest.json").read_text())["timings"]
     again = measure(*command).seconds
@@ -135,7 +136,7 @@ def time_ours(study, files, kind, out):
 def time_tables(study, files, cache):
     """Through the Python API and with no report, since the baseline draws none."""
     shutil.rmtree(cache, ignore_errors=True)
-    read_once(files)
+    warm(files)
     return measure("-c", TABLES_ONLY, study, files, cache)
 
 
@@ -149,7 +150,7 @@ def benchmark(work, size, baseline, seed, kinds):
     if baseline and "text" in kinds:
         raw = folders["text"]
         print(f"  no report   {time_tables(study, raw, work / f'{size}-cache')}")
-        read_once(raw)
+        warm(raw)
         theirs = measure(baseline, raw, first, last, work / "baseline.csv")
         print(f"  baseline    {theirs}")
         print(f"  {theirs.seconds / timed['text'].seconds:.1f}x as fast")
