@@ -56,8 +56,9 @@ def _compare(
     It stops at a line of another width, or at more spellings than dates would have.
     """
     origin = np.int64(text.ctypes.data)
-    bounds = np.zeros(size // width + 2, np.int64)
-    is_alike = np.zeros(len(bounds), np.bool_)
+    bounds = np.empty(size // width + 2, np.int64)
+    bounds[0] = 0
+    is_alike = np.empty(len(bounds), np.bool_)
     spelling = np.empty(len(bounds), np.int32)
     spans = np.empty((_SLOTS // 2, 2), np.int64)
     slots = np.full(_SLOTS, -1, np.int32)
@@ -89,14 +90,17 @@ def _compare(
 
         first = starts[dating]
         stop = starts[dating + 1]
-        slot = _slot_of(first, stop)
-        while slots[slot] >= 0 and differs(first, stop, origin + spans[slots[slot], 0]):
-            slot = (slot + 1) % _SLOTS
-        if slots[slot] < 0:
-            slots[slot] = spellings
-            spans[spellings] = first - origin, stop - origin
-            spellings += 1
-        spelling[line] = slots[slot]
+        found = spelling[line - 1] + 1 if line else spellings  # months mostly come in the order first seen
+        if found == spellings or differs(first, stop, origin + spans[found, 0]):
+            slot = _slot_of(first, stop)
+            while slots[slot] >= 0 and differs(first, stop, origin + spans[slots[slot], 0]):
+                slot = (slot + 1) % _SLOTS
+            if slots[slot] < 0:
+                slots[slot] = spellings
+                spans[spellings] = first - origin, stop - origin
+                spellings += 1
+            found = slots[slot]
+        spelling[line] = found
 
         line += 1
         starts[0] = starts[width]
