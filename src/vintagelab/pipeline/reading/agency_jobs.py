@@ -70,7 +70,9 @@ def digest_agency_files(
         monthly = (watch, exits) if layout.month_fields else (Watch(), Exits())
         args = (member, shape, columns if layout.loan_fields else (), *monthly)
         key = key_of(stamp(member.path), args, sorted(monthly[1].model_fields_set))
-        jobs[member] = Job("files", key, _read, args, effort=member.path.stat().st_size)
+        # An origination file is short, whatever its zip's size. Read last, these even out the workers.
+        effort = member.path.stat().st_size if layout.month_fields else 0
+        jobs[member] = Job("files", key, _read, args, effort=effort)
     entries = runner.run("Reading", jobs)
     _refuse_mixed_ids(entries)
     records = [entry.meta for entry in entries.values()]
