@@ -70,7 +70,6 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     study = plan.setup.study
     recipes = plan.setup.recipes
     store = plan.cohort.store
-    check_models(plan.setup, plan.cohort, runner)
     wanted = [(split, order.needs) for order in plan.orders for split in order.splits]
     names = {
         (split.training, model, role): None
@@ -81,6 +80,9 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
     fit_jobs = {
         (rows, model, role): fit_job(store, rows, recipes[model], role) for rows, model, role in names
     }
+    # The check mostly waits for an import, which the other workers can be making too.
+    runner.when_idle(sorted(fit_jobs.values(), key=lambda job: -job.effort))
+    check_models(plan.setup, plan.cohort, runner)
     tests = _tests_by_fit(plan)
     fits = runner.attempt(
         "Fitting", fit_jobs, then=lambda name, fit: [score_job(store, rows, fit) for rows in tests[name]]

@@ -1,4 +1,4 @@
-"""Refuses a model's wrong parameters before anything is fitted."""
+"""Refuses a model's wrong parameters at once, and not as a failure of each of its fits."""
 
 from pathlib import Path
 
