@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/vintagelab run studies/demo.toml
 
 test: install
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

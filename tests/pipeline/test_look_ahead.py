@@ -11,8 +11,6 @@ from polars.testing import assert_frame_equal
 
 from vintagelab import StudyError
 
-pytestmark = pytest.mark.xdist_group("look ahead")
-
 MODELS = {
     "logistic": {},
     "lasso_logistic": {},

@@ -21,7 +21,6 @@ from sklearn.metrics import roc_auc_score
 import vintagelab
 
 mpl.use("agg")
-pytestmark = pytest.mark.xdist_group("report")
 
 HOSTILE_MODEL, HOSTILE_LEVEL = "<script>$\\frac{a$_&</script>", "=cmd|' /C calc'!A0"
 COLUMNS = {
