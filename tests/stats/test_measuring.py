@@ -31,7 +31,7 @@ TWINS = {
     "ks": lambda outcome, score: stats.ks_2samp(score[outcome == 1], score[outcome == 0]).statistic,
     "average_precision": metrics.average_precision_score,
     "h_measure": slow_h_measure,
-    "brier": lambda outcome, score: np.mean((outcome - score) ** 2),
+    "brier": metrics.brier_score_loss,
     "log_loss": lambda outcome, score: -stats.bernoulli.logpmf(outcome, score).mean(),
 }
 

@@ -104,18 +104,17 @@ def _least_losses(chances: np.ndarray, rate: float) -> np.ndarray:
 
 
 def _brier(outcome: np.ndarray, score: np.ndarray, weights: Weights) -> Measured:
-    from sklearn.metrics import brier_score_loss
-
-    value = float(brier_score_loss(outcome, score, sample_weight=weights, labels=[0, 1]))
-    return value, _shares(weights, len(score)) * ((score - outcome) ** 2 - value)
+    return _mean_loss((score - outcome) ** 2, weights)
 
 
 def _log_loss(outcome: np.ndarray, score: np.ndarray, weights: Weights) -> Measured:
-    from sklearn.metrics import log_loss
+    score = score.clip(_SUREST, 1 - _SUREST)
+    return _mean_loss(-np.log(np.where(outcome, score, 1 - score)), weights)
 
-    score = np.clip(score, _SUREST, 1 - _SUREST)
-    value = float(log_loss(outcome, score, sample_weight=weights, labels=[0, 1]))
-    return value, _shares(weights, len(score)) * (-np.log(np.where(outcome, score, 1 - score)) - value)
+
+def _mean_loss(losses: np.ndarray, weights: Weights) -> Measured:
+    value = float(np.average(losses, weights=weights))
+    return value, _shares(weights, len(losses)) * (losses - value)
 
 
 _MEASURES: dict[str, Callable[[np.ndarray, np.ndarray, Weights], Measured]] = {
