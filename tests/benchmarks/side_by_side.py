@@ -52,14 +52,16 @@ class Used(NamedTuple):
     seconds: float
     resident: float
     """The peak in GB, summed over the processes, which counts a library once for each."""
+    shared_once: float
+    """The same, with the pages of libraries and other files counted only where they are most."""
 
     def __str__(self):
-        return f"{self.seconds:6.1f} s  {self.resident:.2f} GB"
+        return f"{self.seconds:6.1f} s  {self.resident:.2f} GB ({self.shared_once:.2f} with libraries once)"
 
 
 def measure(*words):
     started = time.perf_counter()
-    resident = 0
+    resident = shared_once = 0
     process = psutil.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
     for look in count():
         if process.poll() is not None:
@@ -68,11 +70,14 @@ def measure(*words):
             # Finding the children is slow, and would take time from a contender that uses every core.
             if look % 10 == 0:
                 family = (process, *process.children(True))
-            resident = max(resident, sum(each.memory_info().rss for each in family))
+            held = [each.memory_info() for each in family]
+            private = sum(each.rss - each.shared for each in held)
+            resident = max(resident, sum(each.rss for each in held))
+            shared_once = max(shared_once, private + max(each.shared for each in held))
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"{words} failed")
-    return Used(time.perf_counter() - started, resident / 1e9)
+    return Used(time.perf_counter() - started, resident / 1e9, shared_once / 1e9)
 
 
 def warm(folder):
