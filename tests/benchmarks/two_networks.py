@@ -105,5 +105,6 @@ def main(work):
 
 
 if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=sys.argv[1]) as folder:
         main(Path(folder).resolve())
