@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from vintagelab import months
 from vintagelab.analyses.score_files import ScoreFiles
 from vintagelab.analyses.scored import Scored
+from vintagelab.cohorts.rows import period_names
 from vintagelab.designs.plan import Split, Test
 from vintagelab.designs.store import Store
 from vintagelab.models import ensembles
 from vintagelab.models.existing import existing_score
-from vintagelab.sources.distinct import by_distinct
 from vintagelab.stats.thresholds import best_class_threshold
 from vintagelab.study.schema import Study
 from vintagelab.tables import Tables, labelled_with, stack
@@ -60,7 +59,7 @@ class Cell:
     def test(self) -> Scored:
         """The test rows that have every existing score. No model is judged on the others."""
         rows = self.store.load(self.target.rows)
-        period = self.target.period or by_distinct(rows["month"], self._period_names)
+        period = self.target.period or period_names(rows["month"], self.study.period)
         rows = rows.with_columns(period=pl.lit(period))
         existing, is_scored = self._existing(rows)
         scores = self._with_ensembles(_loaded(self.files.main) | existing)
@@ -98,9 +97,6 @@ class Cell:
             for period, scored in self.periods()
             if len(scored.labelled.rows)
         )
-
-    def _period_names(self, distinct: pl.Series) -> pl.Series:
-        return pl.select(months.period_name(pl.lit(distinct), self.study.period)).to_series()
 
     def _existing(self, rows: pl.DataFrame) -> tuple[Scores, np.ndarray]:
         """The existing scores, and which rows have them all."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from vintagelab.checks import counts, obligors, profile
 from vintagelab.checks.repeats import repeated_rows
-from vintagelab.cohorts.rows import columns_of
+from vintagelab.cohorts.rows import IS_LABELLED, columns_of
 from vintagelab.designs.census import Census
 from vintagelab.designs.cohort import Cohort
 from vintagelab.designs.plan import Selection, Split
@@ -26,7 +26,6 @@ from vintagelab.study.schema import Study
 from vintagelab.tables import save_tables
 
 SAMPLE_ROWS = 100_000
-_IS_LABELLED = pl.col("outcome").is_not_null()
 
 
 class _Subject(NamedTuple):
@@ -98,7 +97,7 @@ def _guard_counts(folder: Path, subject: _Subject) -> dict[str, Any]:
 
 def _even_sample(paths: tuple[Path, ...], labelled_rows: int) -> pl.DataFrame:
     step = labelled_rows // SAMPLE_ROWS + 1
-    is_drawn = _IS_LABELLED & ((_IS_LABELLED.cum_sum() - 1) % step == 0)
+    is_drawn = IS_LABELLED & ((IS_LABELLED.cum_sum() - 1) % step == 0)
     return scan_rows(paths, "outcome", "weight", "x", keep=is_drawn).collect().rechunk()
 
 
@@ -106,7 +105,7 @@ def _check_existing_scores(study: Study, paths: tuple[Path, ...]) -> Iterator[No
     for name, spec in study.models.items():
         if not spec.column:
             continue
-        rows = scan_rows(paths, "x", keep=_IS_LABELLED)
+        rows = scan_rows(paths, "x", keep=IS_LABELLED)
         column = rows.select(pl.col("x").struct.field(spec.column)).collect().to_series()
         scores = existing_score(name, spec, column)
         if len(scores) and not scores.count():

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from vintagelab.cohorts.rows import period_names
 from vintagelab.designs.plan import Selection, Split
 from vintagelab.designs.store import Store
-from vintagelab.months import period_name
 from vintagelab.notes import Note
-from vintagelab.sources.distinct import by_distinct
 from vintagelab.study.event_name import event_name
 from vintagelab.study.schema import Study
 
@@ -79,7 +78,7 @@ class Obligors:
             had_event = (rows["event_known"] < _NEVER).to_numpy()
             fates.add(rows["fate"], ids, had_event)
             periods = _Sets()
-            periods.add(_period_names(rows["month"], period), ids, had_event)
+            periods.add(period_names(rows["month"], period, pl.Categorical), ids, had_event)
             by_period |= periods.counts()
             by_year[year] = _firsts(ids, rows)
         return cls(by_year, {"period": by_period, "fate": fates.counts()})
@@ -146,10 +145,3 @@ def _firsts(ids: np.ndarray, rows: pl.DataFrame) -> _Firsts:
         np.minimum.at(first, ids, column.to_numpy())
     labelled = np.flatnonzero(months[0] < _NEVER)
     return _Firsts(labelled.astype(np.int32), *months[:, labelled])
-
-
-def _period_names(months: pl.Series, period: str) -> pl.Series:
-    def names(distinct: pl.Series) -> pl.Series:
-        return pl.select(period_name(pl.lit(distinct), period).cast(pl.Categorical)).to_series()
-
-    return by_distinct(months, names)

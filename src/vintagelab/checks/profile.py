@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from vintagelab import months
-from vintagelab.cohorts.rows import YEAR
+from vintagelab.cohorts.rows import IS_LABELLED, YEAR
 from vintagelab.designs.census import Census
 from vintagelab.designs.plan import Split
 from vintagelab.designs.store import Store
@@ -19,7 +19,7 @@ def compute_periods(census: Census, period: str) -> pl.DataFrame:
         census.counts.drop_nulls("month")
         .group_by(period=months.period_name(pl.col("month"), period))
         .agg(
-            loans=rows.filter(pl.col("outcome").is_not_null()).sum(),
+            loans=rows.filter(IS_LABELLED).sum(),
             events=rows.filter(pl.col("outcome") == 1).sum(),
             unlabelled=rows.filter(pl.col("outcome").is_null()).sum(),
         )

@@ -5,6 +5,7 @@ from functools import cache
 
 import polars as pl
 
+from vintagelab.cohorts.rows import IS_LABELLED
 from vintagelab.designs.plan import Selection, Split
 from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.sampling import features_identify_rows
@@ -12,7 +13,6 @@ from vintagelab.designs.store import Store
 from vintagelab.notes import Note, warning
 
 _REPEATED_SHARE = 0.005
-_IS_LABELLED = pl.col("outcome").is_not_null()
 
 
 def repeated_rows(
@@ -24,7 +24,7 @@ def repeated_rows(
     @cache
     def fingerprints(years: tuple[int, ...], by_obligor: bool = False) -> pl.DataFrame:
         columns = ("fingerprint", "loan_id") if by_obligor else ("fingerprint",)
-        return scan_rows(store.paths(Selection(years)), *columns, keep=_IS_LABELLED).collect()
+        return scan_rows(store.paths(Selection(years)), *columns, keep=IS_LABELLED).collect()
 
     if splits[0].training.held_out:
         rows = fingerprints(splits[0].training.years, is_snapshots)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import polars as pl
 
+from vintagelab.cohorts.rows import IS_LABELLED
 from vintagelab.designs.plan import Selection, Split
 from vintagelab.designs.row_files import scan_rows
 from vintagelab.designs.store import Store
@@ -72,7 +73,7 @@ def series_notes(
 
 def _joined(store: Store, rows: Selection, names: list[str]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The labelled rows' distinct months, and their values of these features."""
-    labelled = scan_rows(store.paths(rows), "month", "x", keep=pl.col("outcome").is_not_null())
+    labelled = scan_rows(store.paths(rows), "month", "x", keep=IS_LABELLED)
     months = labelled.select(pl.col("month").unique()).collect().to_series().to_numpy()
     values = labelled.select(pl.col("x").struct.field(name) for name in names).collect()
     return months, {column.name: column.drop_nulls().to_numpy() for column in values}

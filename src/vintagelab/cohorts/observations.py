@@ -98,6 +98,5 @@ class Observer:
 
     def _market_rates(self, month: pl.Series) -> pl.Series:
         calendar = pl.int_range(MONTHS_PER_LOAN, dtype=pl.Int32, eager=True).to_frame("month")
-        return calendar.join_asof(self.market, on="month", tolerance=_STALE_AFTER_MONTHS)[
-            "market_rate"
-        ].gather(month)
+        rates = calendar.join_asof(self.market, on="month", tolerance=_STALE_AFTER_MONTHS)
+        return rates["market_rate"].gather(month)

@@ -24,6 +24,9 @@ later, so an open loan is censored that lag before the data ends. Other exits ar
 
 import polars as pl
 
+from vintagelab.months import period_name
+from vintagelab.sources.distinct import by_distinct
+
 CAUSES = ("default", "prepayment", "transfer", "cure", "maturity", "other")
 CAUSE = pl.Enum(CAUSES)
 ROW_SCHEMA = {
@@ -45,6 +48,7 @@ _WHEN_ABSENT = {"weight": 1.0, "entry": 0}
 UNDATED = 0
 """The year under which rows with no date are kept."""
 YEAR = (pl.col("month") // 12).fill_null(UNDATED)
+IS_LABELLED = pl.col("outcome").is_not_null()
 IMMATURE = "window runs past the end of the data"
 
 
@@ -67,6 +71,15 @@ def first_reason(*cases: tuple[pl.Expr, str]) -> pl.Expr:
 def columns_of(rows: pl.DataFrame, names: tuple[str, ...] | list[str]) -> pl.DataFrame:
     columns = rows["x"].struct.unnest()
     return pl.DataFrame([columns[name] for name in names])
+
+
+def period_names(months: pl.Series, period: str, dtype: type[pl.DataType] = pl.String) -> pl.Series:
+    """Each row's period, with each month spelt once."""
+
+    def names(distinct: pl.Series) -> pl.Series:
+        return pl.select(period_name(pl.lit(distinct), period).cast(dtype)).to_series()
+
+    return by_distinct(months, names)
 
 
 def outcome_as_of(month: int | None, label: str = "outcome") -> pl.Expr:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from vintagelab.cohorts.rows import IMMATURE, YEAR, outcome_as_of
+from vintagelab.cohorts.rows import IMMATURE, IS_LABELLED, YEAR, outcome_as_of
 from vintagelab.designs.plan import Selection
 
 
@@ -26,7 +26,7 @@ class Census:
 
     @cached_property
     def labelled(self) -> dict[int, int]:
-        return self.by_year(pl.col("outcome").is_not_null())
+        return self.by_year(IS_LABELLED)
 
     @cached_property
     def immature(self) -> dict[int, int]:
@@ -47,7 +47,7 @@ class Census:
 
     def _count(self, years: tuple[int, ...], as_of: int | None) -> tuple[int, int, int]:
         if (years, as_of) not in self._counted:
-            labelled = self.counts.filter(YEAR.is_in(years), pl.col("outcome").is_not_null())
+            labelled = self.counts.filter(YEAR.is_in(years), IS_LABELLED)
             known = labelled if as_of is None else labelled.filter(pl.col("known") <= as_of)
             rows, events = known.select(
                 pl.sum("rows"), events=(pl.col("rows") * outcome_as_of(as_of)).sum()

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from vintagelab.cohorts.rows import IMMATURE, columns_of, outcome_as_of
+from vintagelab.cohorts.rows import IMMATURE, IS_LABELLED, columns_of, outcome_as_of
 from vintagelab.designs.plan import Selection
 
 _HOLDOUT, _SAMPLE, _FIFTH, _THINNING = range(1, 5)
@@ -12,7 +12,7 @@ _HOLDOUT, _SAMPLE, _FIFTH, _THINNING = range(1, 5)
 
 def as_known(rows: pl.LazyFrame, selection: Selection) -> pl.LazyFrame:
     """The rows of a selection's years that it can use, with their labels as they stood at its date."""
-    wanted = pl.col("outcome").is_not_null()
+    wanted = IS_LABELLED
     if selection.with_immature:
         wanted |= pl.col("excluded").eq_missing(IMMATURE)
     if selection.as_of is not None:

@@ -21,6 +21,10 @@ __all__ = ["Failure", "Job", "Runner"]
 Name = TypeVar("Name", bound=Hashable)
 
 
+def _longest_first(jobs: Iterable[Job]) -> list[Job]:
+    return sorted(jobs, key=lambda job: -job.effort)
+
+
 class Runner:
     """While it is open, no other run drops from the cache what this one has used."""
 
@@ -63,7 +67,7 @@ class Runner:
         }
         pending = [job for address, job in distinct.items() if address not in done]
         if pending:
-            results = self._compute(sorted(pending, key=lambda job: -job.effort))
+            results = self._compute(_longest_first(pending))
             names = {job.address: name for name, job in jobs.items()}
             for address, result in self._bars.track(stage, results, len(done), len(distinct)):
                 done[address] = result
@@ -91,7 +95,7 @@ class Runner:
 
     def when_idle(self, jobs: Iterable[Job]) -> None:
         """Offer jobs that a later stage will ask for, to fill workers that wait for a stage's last job."""
-        self._spare.extend(jobs)
+        self._spare.extend(_longest_first(jobs))
 
     def keep_jobs_apart(self) -> None:
         """Run no more jobs in this process.

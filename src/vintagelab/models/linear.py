@@ -4,9 +4,8 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
-from vintagelab.models.classifier import Classifier, both_classes
+from vintagelab.models.classifier import LogOddsClassifier
 from vintagelab.models.likelihood import Likelihood, Optimum, newton, ridge_on_slopes
 from vintagelab.models.weights import Weights, thinned
 
@@ -16,16 +15,13 @@ _VANISHING_RIDGE = 1e-6
 _STILL = 1e-3
 
 
-class LinearModel(Classifier):
+class LinearModel(LogOddsClassifier):
     coef_: np.ndarray
     intercept_: float
     converged_: bool
 
     def decision_function(self, x: sparse.csr_matrix) -> np.ndarray:
         return x @ self.coef_ + self.intercept_
-
-    def predict_proba(self, x: sparse.csr_matrix) -> np.ndarray:
-        return both_classes(expit(self.decision_function(x)))
 
 
 class Logistic(LinearModel):

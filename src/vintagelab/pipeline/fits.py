@@ -81,7 +81,7 @@ def fit_and_score(plan: Plan, runner: Runner) -> Fits:
         (rows, model, role): fit_job(store, rows, recipes[model], role) for rows, model, role in names
     }
     # The check mostly waits for an import, which the other workers can be making too.
-    runner.when_idle(sorted(fit_jobs.values(), key=lambda job: -job.effort))
+    runner.when_idle(fit_jobs.values())
     check_models(plan.setup, plan.cohort, runner)
     tests = _tests_by_fit(plan)
     fits = runner.attempt(

@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from vintagelab.compiled import kernel
+from vintagelab.compiled import kernel, lowest_bit
 
 SPAN = 64
 """The bytes compared at once. A block needs as many spare ones after its end."""
@@ -44,13 +44,6 @@ bytes_above = _comparison(">")
 @_intrinsic
 def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(bits), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-@_intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    """Its place, or 64 if no bit is set."""
-    defined_at_zero = ir.IntType(1)(0)
-    return types.int64(bits), lambda context, builder, _, values: builder.cttz(values[0], defined_at_zero)
 
 
 @_intrinsic

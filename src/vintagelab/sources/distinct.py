@@ -38,7 +38,9 @@ def by_runs(cells: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Seri
     if len(cells) < _LONG or cells.head(_LONG).rle_id().max() > _LONG / 4:  # type: ignore[operator]
         return read(cells)
     runs = cells.rle()
-    lengths = runs.struct["len"].to_numpy()
-    return read(runs.struct["value"].rename(cells.name)).gather(
-        np.arange(len(runs), dtype=np.uint32).repeat(lengths)
-    )
+    values = read(runs.struct["value"].rename(cells.name))
+    return values.gather(run_of_each_row(runs.struct["len"]))
+
+
+def run_of_each_row(lengths: pl.Series) -> np.ndarray:
+    return np.arange(len(lengths), dtype=np.uint32).repeat(lengths.to_numpy())

@@ -6,11 +6,10 @@ from itertools import cycle
 
 import polars as pl
 
-from vintagelab.analyses.runoff.settings import ACTUAL, FLAT, FROZEN
+from vintagelab.analyses.runoff.settings import ACTUAL, FLAT, FROZEN, MAIN_MEASURES
 from vintagelab.report.context import PALETTE, Context
 from vintagelab.report.parts import Figure
 
-MEASURES = ("loans", "balance", "defaults", "prepayments", "transfers")
 _HAPPENED = "what happened"
 _HINDSIGHT = "actual series (hindsight)"
 _BLACK = "#000000"
@@ -76,7 +75,9 @@ def _drawn(rows: pl.DataFrame) -> pl.DataFrame:
     largest = rows.select(pl.col("expected").filter(is_balance).max()).item() or 0
     unit = next((name for name, size in _UNITS.items() if largest >= 2 * size), None)
     scale = pl.when(is_balance).then(_UNITS.get(unit or "", 1)).otherwise(1)
-    titles = {name: name.title() for name in MEASURES} | ({"balance": f"Balance, {unit}"} if unit else {})
+    titles = {name: name.title() for name in MAIN_MEASURES} | (
+        {"balance": f"Balance, {unit}"} if unit else {}
+    )
     return pl.concat([rows, happened], how="diagonal").select(
         "series",
         pl.col("low", "high") / scale,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from vintagelab.analyses.runoff import figures
-from vintagelab.analyses.runoff.settings import ACTUAL, FLAT, FROZEN
+from vintagelab.analyses.runoff.settings import ACTUAL, FLAT, FROZEN, MAIN_MEASURES
 from vintagelab.report import wording as w
 from vintagelab.report.context import Context
 from vintagelab.report.parts import Block, Columns, Finding, Section, Table
@@ -162,10 +162,10 @@ def _miss_tables(context: Context, model: str) -> Iterator[Table]:
     )
     if misses["model"].n_unique() > 2:
         by_model = misses.group_by("model", maintain_order=True).agg(
-            *(pl.col("error").filter(measure=name).abs().mean().alias(name) for name in figures.MEASURES),
+            *(pl.col("error").filter(measure=name).abs().mean().alias(name) for name in MAIN_MEASURES),
             held=pl.col("is_inside").mean(),
         )
-        errors: Columns = {name.title(): (w.whole_percent, name) for name in figures.MEASURES}
+        errors: Columns = {name.title(): (w.whole_percent, name) for name in MAIN_MEASURES}
         columns = {"Model": (str, "model"), **errors, "Inside the band": (w.whole_percent, "held")}
         caption = "A few overlapping back-tests cannot show that one model is better."
         yield Table.of("runoff_models", "Each model's mean miss", by_model, columns, caption)
@@ -176,7 +176,7 @@ def _scenario_table(runoff: pl.DataFrame, model: str) -> Iterator[Table]:
     final = own.filter(pl.col("month") == pl.max("month"), pl.col("scenario") != ACTUAL)
     if final["scenario"].n_unique() > 1:
         wide = final.pivot("measure", index=["as_of", "scenario"], values="expected")
-        measures: Columns = {name.title(): (w.count, name) for name in figures.MEASURES}
+        measures: Columns = {name.title(): (w.count, name) for name in MAIN_MEASURES}
         columns: Columns = {"As of": (str, "as_of"), "Scenario": (str, "scenario"), **measures}
         yield Table.of(
             "runoff_scenarios", f"Expected after {w.plural(final['month'][0], 'month')}", wide, columns

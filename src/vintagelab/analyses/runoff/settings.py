@@ -12,6 +12,7 @@ from vintagelab.study.base import Month, as_list
 FROZEN = "frozen"
 ACTUAL = "actual"
 FLAT = "flat"
+MAIN_MEASURES = ("loans", "balance", "defaults", "prepayments", "transfers")
 
 
 def _by_name(given: Any) -> Any:

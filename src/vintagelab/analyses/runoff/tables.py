@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from vintagelab import months
-from vintagelab.analyses.runoff.settings import ACTUAL, FROZEN
+from vintagelab.analyses.runoff.settings import ACTUAL, FROZEN, MAIN_MEASURES
 from vintagelab.models.hazards.exits import MEASURES
 from vintagelab.tables import Tables, labelled_with
 
-_MAIN = ("loans", "balance", "defaults", "prepayments", "transfers")
 _MEASURE = pl.col("measure")
 
 
@@ -45,10 +44,10 @@ def forecast_tables(
     )
     if not has_transfers:
         rows = rows.filter(~_MEASURE.str.starts_with("transfer"))
-    main = rows.filter(_MEASURE.is_in(_MAIN))
+    main = rows.filter(_MEASURE.is_in(MAIN_MEASURES))
     return {
         "runoff": main,
-        "runoff_others": rows.filter(~_MEASURE.is_in(_MAIN)),
+        "runoff_others": rows.filter(~_MEASURE.is_in(MAIN_MEASURES)),
         "runoff_misses": _misses(main),
     }
 

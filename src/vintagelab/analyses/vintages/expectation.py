@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from vintagelab.cohorts.rows import IS_LABELLED
 from vintagelab.stats.excess import Excess, unrest_of
 from vintagelab.stats.incidence_curve import ratio_or_zero
 
@@ -143,7 +144,7 @@ def _tally(loans: pl.DataFrame, cohorts: np.ndarray, strata: int, horizon: int) 
 
 
 def _stated_over_observed(loans: pl.DataFrame, bands: int) -> np.ndarray:
-    labelled = loans.filter("is_reference", pl.col("outcome").is_not_null())
+    labelled = loans.filter("is_reference", IS_LABELLED)
     band = labelled["band"].to_numpy()
     stated = np.bincount(band, (labelled["weight"] * labelled["score"]).to_numpy(), bands)
     observed = np.bincount(band, (labelled["weight"] * labelled["outcome"]).to_numpy(), bands)

@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
 
 from vintagelab.models.blend.curves import curve_rows
 from vintagelab.models.blend.grids import Feature, look_up
 from vintagelab.models.blend.sample import Sample
 from vintagelab.models.blend.smoothing import Smoother
-from vintagelab.models.classifier import Classifier, both_classes
+from vintagelab.models.classifier import LogOddsClassifier
 from vintagelab.models.description import Rows
 from vintagelab.models.preparation import Prepared
 from vintagelab.models.rescaling import match_level
@@ -21,7 +20,7 @@ _MOST_ROWS = 150_000
 _MOST_VALUES = 5_000_000
 
 
-class Additive(Classifier):
+class Additive(LogOddsClassifier):
     """`monotone_constraints` gives 1 for each number that risk may only rise with, and -1 for a fall."""
 
     def __init__(
@@ -48,9 +47,6 @@ class Additive(Classifier):
 
     def decision_function(self, x: pl.DataFrame) -> np.ndarray:
         return self.intercept_ + add_up(self.effects_, [grid.locate(x[grid.name]) for grid in self.grids_])
-
-    def predict_proba(self, x: pl.DataFrame) -> np.ndarray:
-        return both_classes(expit(self.decision_function(x)))
 
     def describe(self, prepared: Prepared) -> dict[str, Rows]:
         sample = Sample.of(prepared.y, prepared.groups, prepared.weights)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
 
 from vintagelab.designs.sampling import stratified_folds
 from vintagelab.models.blend.additive import add_up, row_limit
@@ -19,7 +18,7 @@ from vintagelab.models.blend.members import Lesson, Scorer
 from vintagelab.models.blend.sample import Sample
 from vintagelab.models.blend.smoothing import Smoother
 from vintagelab.models.blend.stacking import stack
-from vintagelab.models.classifier import Classifier, both_classes
+from vintagelab.models.classifier import LogOddsClassifier
 from vintagelab.models.description import Rows
 from vintagelab.models.preparation import Prepared
 from vintagelab.models.rescaling import match_level
@@ -81,7 +80,7 @@ class _Workshop:
         return scores
 
 
-class Blend(Classifier):
+class Blend(LogOddsClassifier):
     """Has nothing to tune. After fitting, `shares_` holds each member's part in the score."""
 
     def __init__(self, random_state: int | None = None) -> None:
@@ -122,9 +121,6 @@ class Blend(Classifier):
         matrix = self.coordinates_(places)
         log_odds = self.intercept_ + add_up(self.effects_, places)
         return sum((slope * score(matrix) for slope, score in self.members_), log_odds)
-
-    def predict_proba(self, x: pl.DataFrame) -> np.ndarray:
-        return both_classes(expit(self.decision_function(x)))
 
     def describe(self, prepared: Prepared) -> dict[str, Rows]:
         return {"blend_shares": [{"member": name, "share": share} for name, share in self.shares_.items()]}

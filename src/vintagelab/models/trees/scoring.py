@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from vintagelab.compiled import kernel
+from vintagelab.compiled import kernel, lowest_bit
 from vintagelab.models.trees.binning import BINS, Binned
-from vintagelab.models.trees.bits import lowest_bit
 
 _WORDS = 64
 _BLOCK = 64 * _WORDS

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vintagelab.compiled import kernel
+from vintagelab.compiled import kernel, lowest_bit
 from vintagelab.models.trees.binning import BINS
-from vintagelab.models.trees.bits import lowest_bit
 
 SHIFT = 32
 _ONE_ROW = 1 << SHIFT

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from vintagelab.cohorts.rows import UNDATED, as_rows
 from vintagelab.designs.census import count_rows
 from vintagelab.engine.cache import Entry
 from vintagelab.notes import Note
+from vintagelab.sources.distinct import run_of_each_row
 from vintagelab.sources.spells import Coverage, History
 
 VINTAGE = (pl.col("originated") // 12).fill_null(UNDATED)
@@ -78,8 +78,7 @@ def read_snapshots(digest: Entry, number_of: Callable[[pl.Series], pl.Series]) -
     """The watched rows of the loans that have a number, with that `loan` and their file's `cutoff`."""
     runs = scan([digest], "runs").collect()
     runs = runs.with_columns(loan=number_of(runs["loan_id"]))
-    run_of_row = np.arange(len(runs), dtype=np.uint32).repeat(runs["len"].to_numpy())
-    owners = runs.select("loan", "cutoff").gather(run_of_row)
+    owners = runs.select("loan", "cutoff").gather(run_of_each_row(runs["len"]))
     rows = pl.concat([owners.lazy(), scan([digest], "snapshots")], how="horizontal")
     return (rows.drop_nulls("loan") if runs["loan"].has_nulls() else rows).collect()
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vintagelab.compiled import kernel
+from vintagelab.compiled import kernel, lowest_bit
 from vintagelab.sources.byte_spans import (
     HASH_FACTOR,
     ONE,
@@ -20,7 +20,6 @@ from vintagelab.sources.byte_spans import (
     bytes_equal,
     count_bits,
     differs,
-    lowest_bit,
 )
 
 _NOT_A_MONTH = -9

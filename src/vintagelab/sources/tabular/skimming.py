@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from vintagelab.compiled import kernel
+from vintagelab.compiled import kernel, lowest_bit
 from vintagelab.sources.byte_spans import (
     HASH_FACTOR,
     ONE,
@@ -14,7 +14,6 @@ from vintagelab.sources.byte_spans import (
     byte_at,
     bytes_equal,
     differs,
-    lowest_bit,
 )
 from vintagelab.sources.tabular.likeness import Likeness, Sieve
 
